@@ -1,11 +1,14 @@
 import os
+import shutil
 import subprocess
 import sys
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import DATA, INTERVIEW, ROOT
+import seeded_umx
+from helpers import DATA, INTERVIEW, ROOT, VOICES
 from hypothesis import settings
 
 import earmark
@@ -18,6 +21,8 @@ settings.load_profile("seeded")
 
 # Apart from the user's own cache, so that the tests' copy of CAM++ is never used outside them.
 STORE = ROOT / ".test_cache"
+USERS_MODELS = os.environ.get("EARMARK_MODELS")
+os.environ["EARMARK_VOICES"] = str(STORE / "nobody.db")
 os.environ["EARMARK_CACHE"] = str(STORE / "cache")
 os.environ["EARMARK_MODELS"] = str(STORE / "models")
 
@@ -74,3 +79,50 @@ def standard(campplus_checkpoint):
 @pytest.fixture(params=["lite", "standard"])
 def pipeline(request):
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="session")
+def real_umxhq():
+    path = Path(USERS_MODELS or STORE / "models", seeded_umx.FILE_NAME)
+    if not path.is_file() or sha256_of(path) != MODELS["umxhq"].files[0].sha256:
+        pytest.skip(f"the publisher's {seeded_umx.FILE_NAME} is not in EARMARK_MODELS")
+    return path
+
+
+@pytest.fixture(scope="session")
+def seeded_folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("seeded")
+    seeded_umx.save(seeded_umx.weights(), folder / seeded_umx.FILE_NAME, "legacy")
+    shutil.copy(ROOT / "tests/references/titanet.nemo", folder / MODELS["titanet"].files[0].path)
+    return folder
+
+
+@pytest.fixture
+def seeded_models(seeded_folder, monkeypatch):
+    """umxhq and TitaNet with stand-in weights."""
+    monkeypatch.setenv("EARMARK_MODELS", str(seeded_folder))
+
+
+@pytest.fixture(scope="session")
+def jingle(interview):
+    """Music alone, for as long as the interview."""
+    return np.resize(interview[8000:56000], len(interview))
+
+
+@pytest.fixture(scope="session")
+def enrolled(tmp_path_factory, lite):
+    path = tmp_path_factory.mktemp("library") / "voices.db"
+    earmark.Voices(path, pipeline=lite).import_from(VOICES)
+    return path
+
+
+@pytest.fixture
+def voices(enrolled, tmp_path, lite):
+    """A library of Cori and John, for this test alone."""
+    return earmark.Voices(shutil.copy(enrolled, tmp_path), pipeline=lite)
+
+
+@pytest.fixture(scope="session")
+def transcript(lite):
+    """Of the interview, with nobody named."""
+    return lite.transcribe(INTERVIEW)

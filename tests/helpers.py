@@ -7,6 +7,10 @@ from pathlib import Path
 
 import av
 import numpy as np
+import onnx_ir
+
+from earmark.audio.source import Selection, Source, uniform
+from earmark.models.runtime import Network
 
 ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("EARMARK_TEST_DATA", ROOT.parent / "shared/data"))
@@ -52,3 +56,26 @@ def lag(samples, reference):
     size = len(samples) + len(reference)
     product = np.fft.rfft(samples - samples.mean(), size) * np.fft.rfft(reference, size).conj()
     return ((np.abs(np.fft.irfft(product, size)).argmax() + len(reference)) % size - len(reference)) / 16000
+
+
+def snr(estimate, truth):
+    """In dB."""
+    return 10 * np.log10(np.square(truth, dtype=float).sum() / (np.square(estimate - truth, dtype=float).sum() + 1e-30))
+
+
+def with_outputs(path, names, tmp_path):
+    """A built graph that also gives some of its inner values."""
+    model = onnx_ir.load(path)
+    values = {value.name: value for node in model.graph for value in node.outputs}
+    for name in names:
+        values[name].dtype = onnx_ir.DataType.FLOAT
+        model.graph.outputs.append(values[name])
+    onnx_ir.save(model, tmp_path / "opened.onnx")
+    return Network(tmp_path / "opened.onnx")
+
+
+def read_media(path):
+    """[channels, n], and the rate."""
+    with Source(path, Selection()) as source:
+        rate, _, pieces = uniform(source.blocks())
+        return np.hstack(list(pieces)), rate

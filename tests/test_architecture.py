@@ -9,12 +9,13 @@ ROOMS = [
     {"results"},
     {"audio"},
     {"models"},
-    {"vad", "embedding"},
+    {"vad", "embedding", "separation"},
     {"diarization"},
     {"voices"},
     {"transcription"},
     {"workflows"},
     {"archive"},
+    {"server"},
     {"cli", "__init__", "__main__"},
 ]
 FLOOR = {room: floor for floor, rooms in enumerate(ROOMS) for room in rooms}

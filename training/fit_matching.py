@@ -1,9 +1,10 @@
-"""Fits a voice model's four `match_weights`, and reports how they do on speakers left out of the fit.
+"""Fits a voice model's `match_weights`, and reports how they do on speakers who were left out of the fit.
 
     python training/fit_matching.py DATA_FOLDER campplus|ge2e
 
-The folder holds `enroll/NAME/*` and `trials/LEVEL/NAME-NN.*`. Each trial also counts cut to 1.2 s, and
-pooled with three more of its speaker, so that the weights hold from a word or two up to a whole speaker.
+The folder holds `enroll/NAME/*`, `trials/LEVEL/NAME-NN.*`, `music/` and `train-speech/`. Trials also count cut
+short, pooled and on the telephone, and enrolments also count short, on the telephone and over music. The
+speakers of `train-speech/` serve as more strangers, and as a crowd of more enrolled people.
 """
 
 import sys
@@ -11,7 +12,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
-from scipy.optimize import minimize
+from mixtures import Mixtures, gain, rms, telephone
 
 import earmark
 from earmark.audio.recording import Recording
@@ -19,55 +20,86 @@ from earmark.audio.samples import RATE
 from earmark.audio.source import load_mono
 from earmark.embedding.base import pooled
 from earmark.progress import no_progress
-from earmark.voices.matching import CONFIDENT, confidences, match_features
-from earmark.workflows.naming import Namer
+from earmark.voices.calibration import fit, shares
+from earmark.voices.folder import read_folder
+from earmark.voices.matching import conditions_of, match_features
+from earmark.workflows.hearing import Ears
 from earmark.workflows.speech import SpeechFinder
 
-FOLDS = 5
+FOLDS, CROWD = 5, 250
+LEVELS = {"clean": np.inf, "bed10": 10, "bed0": 0, "bedm5": -5}
 
 
-def trials(folder: Path, namer: Namer) -> list:
-    """(condition, speaker, voiceprint)"""
-    finder = SpeechFinder("silero", earmark.SileroVad(), {})
-    found, by_speaker = [], defaultdict(list)
-    for path in sorted(folder.glob("*/*")):
-        level, speaker, samples = path.parent.name, path.name.split("-")[0], load_mono(path)
-        for length, part in (("3 s", samples), ("1.2 s", samples[RATE : round(2.2 * RATE)])):
-            with Recording([part]) as recording:
-                if voice := namer.clip_print(
-                    recording, finder.find(recording.blocks()), no_progress, speech_only=False
-                ):
-                    found.append((f"{length} {level}", speaker, voice))
-                    by_speaker[level, speaker] += [voice] * (length == "3 s")
-    for (level, speaker), prints in by_speaker.items():
-        found += [(f"pooled {level}", speaker, pooled(prints[n : n + 4])) for n in range(0, len(prints) - 3)]
-    return found
+def listen(data: Path, voice_model: str) -> tuple[list, dict]:
+    """Trials as (condition, speaker, voiceprint), and for each kind of enrolment, each person's voiceprint."""
+    pipeline, mixtures = earmark.Pipeline(voice_model=voice_model), Mixtures(data / "train-speech", [])
+    ears, finder = Ears(pipeline.engine), SpeechFinder("silero", pipeline.engine.silero(), {})
+    tracks, random = [load_mono(path) for path in sorted(data.glob("music/*.opus"))], mixtures.random
+
+    def over_music(speech: np.ndarray, decibels: float) -> np.ndarray:
+        music = np.resize(np.roll(tracks[random.integers(len(tracks))], random.integers(1 << 20)), len(speech))
+        return 0.05 * (speech / rms(speech) + music / rms(music) * gain(-decibels))
+
+    trials = []
+    for level, decibels in LEVELS.items():
+        clips = [(path.name.split("-")[0], load_mono(path)) for path in sorted(data.glob(f"trials/{level}/*"))]
+        clips += [(f"other {n}", over_music(mixtures.as_spoken(n, 3 * RATE), decibels)) for n in range(CROWD)]
+        by_speaker = defaultdict(list)
+        for number, (speaker, samples) in enumerate(clips):
+            forms = {"3 s": samples, "1 s": samples[RATE : 2 * RATE]}
+            forms |= {"phone": telephone(samples, compressed=number % 4 == 0)} if number % 2 == 0 else {}
+            for form, part in forms.items():
+                with Recording([part]) as recording:
+                    voice = pipeline.namer.clip_print(recording, finder.find(recording.blocks()), no_progress)
+                trials += [(f"{form} {level}", speaker, voice)] if voice else []
+                by_speaker[speaker] += [voice] if form == "3 s" else []
+        for speaker, prints in by_speaker.items():
+            trials += [(f"pooled {level}", speaker, pooled(prints[n : n + 4])) for n in range(0, len(prints) - 3, 2)]
+
+    speech = {name: [*map(pipeline.namer.speech_in, clips)] for name, clips in read_folder(data / "enroll").items()}
+    changes = {
+        "as given": lambda clips: clips,
+        "short": lambda clips: [clips[0][: 3 * RATE]],
+        "phone": lambda clips: [telephone(clip, compressed=mixtures.chance(0.5)) for clip in clips],
+        "music": lambda clips: [over_music(clip, random.uniform(-5, 5)) for clip in clips],
+    }
+    enrolled = {
+        kind: {name: pooled([*map(ears.hear_sample, change(clips))]) for name, clips in speech.items()}
+        for kind, change in changes.items()
+    }
+    enrolled["crowd"] = {f"other {n}": ears.hear_sample(mixtures.as_spoken(n, 10 * RATE)) for n in range(CROWD)}
+    return trials, enrolled
 
 
-def fit(features: np.ndarray, same: np.ndarray) -> np.ndarray:
-    """Logistic regression, with the odds of the sample taken out so that it gives a likelihood ratio."""
-    prior, sign = np.log(same.mean() / (1 - same.mean())), np.where(same, -1, 1)
-    return minimize(lambda w: np.logaddexp(0, sign * (features @ w + prior)).sum(), np.zeros(features.shape[-1])).x
-
-
-def main(data: Path, voice_model: str) -> None:
-    namer = Namer(earmark.Pipeline(voice_model=voice_model).engine)
-    profiles = namer.profiles(data / "enroll", no_progress)
-    conditions, speakers, prints = (np.array(each) for each in zip(*trials(data / "trials", namer), strict=True))
-    features = np.array([match_features(voice, profiles) for voice in prints], float)
-    same = speakers[:, None] == np.array(profiles.names)
-    fold, held_out = np.unique(speakers, return_inverse=True)[1] % FOLDS, np.zeros(same.shape)
-    for number in range(FOLDS):
-        weights = fit(features[fold != number], same[fold != number])
-        held_out[fold == number] = [confidences(each, weights) for each in features[fold == number]]
-    named, known = held_out >= CONFIDENT, same.any(axis=1)
-    print("condition       named right %  wrong name %  strangers named %")
+def report(trials: list, enrolled: dict) -> None:
+    conditions, speakers = np.array([each[0] for each in trials]), np.array([each[1] for each in trials])
+    features, same = {}, {}
+    for kind, people in enrolled.items():
+        vectors = np.array([each.vector for each in people.values()])
+        states = np.array([*map(conditions_of, people.values())], np.float32).T
+        features[kind] = np.array([match_features(voice, vectors, states) for _, _, voice in trials])
+        same[kind] = speakers[:, None] == np.array(list(people))
+    fitted = [kind for kind in enrolled if kind != "crowd"]
+    x, y = (np.concatenate([each[kind] for kind in fitted], axis=1) for each in (features, same))
+    fold, others = np.unique(speakers, return_inverse=True)[1] % FOLDS, np.char.startswith(speakers, "other")
+    weights = np.array([fit(x[fold != n], y[fold != n], None) for n in range(FOLDS)])[fold]
+    ratios = {kind: np.einsum("tpf,tf->tp", features[kind], weights) for kind in enrolled}
+    for each in (ratios, same):
+        each["crowd"] = np.hstack([each["as given"], each["crowd"]])
+    print("% named right / wrong name / strangers named (and of the other speakers), by kind of enrolment")
+    print(" " * 13, *(f"{kind:>22}" for kind in enrolled))
     for condition in sorted(set(conditions)):
-        own = conditions == condition
-        shares = (named & same)[own & known], (named & ~same)[own], named[own & ~known]
-        print(f"{condition:14}", *(f"{100 * each.any(axis=1).mean():14.1f}" for each in shares))
-    print("match_weights =", tuple(fit(features, same).round(2).tolist()))
+        own, cells = conditions == condition, []
+        for kind in enrolled:
+            cell = "/".join(
+                f"{100 * each:.1f}" for each in shares(ratios[kind][own & ~others], same[kind][own & ~others])
+            )
+            if kind != "crowd" and (own & others).any():
+                cell += f" ({100 * shares(ratios[kind][own & others], same[kind][own & others])[2]:.1f})"
+            cells.append(f"{cell:>22}")
+        print(f"{condition:13}", *cells)
+    print("match_weights =", tuple(round(each, 2) for each in fit(x, y, None)))
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2])
+    report(*listen(Path(sys.argv[1]), sys.argv[2]))

@@ -5,24 +5,41 @@ from typing import TYPE_CHECKING, Any
 
 # Names are imported on first use, so that the command line starts quickly.
 _HOMES = {
-    "errors": "AudioError EarmarkError ModelError ModelUnavailableError OptionError ResultError VoicesError",
+    "archive.dataset": "Clip clips",
+    "archive.discovery": "UnknownVoice discover",
+    "archive.relabelling": "correct relabel",
+    "archive.saved": "export",
+    "archive.search": "Hit find",
+    "errors": "AudioError EarmarkError EnrolmentError ModelError ModelUnavailableError OptionError ResultError "
+    "VoicesError",
     "results.result": "Result",
-    "timeline": "Segment Span Speaker Turn Word",
+    "timeline": "NearMiss Segment Span Speaker Turn Word",
     "vad.detector": "Detector VoiceActivity",
     "vad.energy": "EnergyDetector",
     "vad.segmenter": "SpeechEvent SpeechRules",
     "vad.silero": "SileroVad",
     "vad.silero_detectors": "Silero256msDetector SileroDetector",
     "vad.stream": "StreamUpdate VadStream",
+    "voices.library": "Person Sample",
+    "workflows.live.events": "LiveEvent",
+    "workflows.live.stream": "LiveStream",
     "workflows.pipeline": "Pipeline",
-    "workflows.tasks": "detect_speech diarize identify transcribe",
+    "workflows.stems": "Stems",
+    "workflows.tasks": "detect_speech diarize identify separate transcribe",
+    "workflows.voices": "Voices",
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
 
 if TYPE_CHECKING:
+    from earmark.archive.dataset import Clip, clips
+    from earmark.archive.discovery import UnknownVoice, discover
+    from earmark.archive.relabelling import correct, relabel
+    from earmark.archive.saved import export
+    from earmark.archive.search import Hit, find
     from earmark.errors import (
         AudioError,
         EarmarkError,
+        EnrolmentError,
         ModelError,
         ModelUnavailableError,
         OptionError,
@@ -30,27 +47,40 @@ if TYPE_CHECKING:
         VoicesError,
     )
     from earmark.results.result import Result
-    from earmark.timeline import Segment, Span, Speaker, Turn, Word
+    from earmark.timeline import NearMiss, Segment, Span, Speaker, Turn, Word
     from earmark.vad.detector import Detector, VoiceActivity
     from earmark.vad.energy import EnergyDetector
     from earmark.vad.segmenter import SpeechEvent, SpeechRules
     from earmark.vad.silero import SileroVad
     from earmark.vad.silero_detectors import Silero256msDetector, SileroDetector
     from earmark.vad.stream import StreamUpdate, VadStream
+    from earmark.voices.library import Person, Sample
+    from earmark.workflows.live.events import LiveEvent
+    from earmark.workflows.live.stream import LiveStream
     from earmark.workflows.pipeline import Pipeline
-    from earmark.workflows.tasks import detect_speech, diarize, identify, transcribe
+    from earmark.workflows.stems import Stems
+    from earmark.workflows.tasks import detect_speech, diarize, identify, separate, transcribe
+    from earmark.workflows.voices import Voices
 
 __all__ = [
     "AudioError",
+    "Clip",
     "Detector",
     "EarmarkError",
     "EnergyDetector",
+    "EnrolmentError",
+    "Hit",
+    "LiveEvent",
+    "LiveStream",
     "ModelError",
     "ModelUnavailableError",
+    "NearMiss",
     "OptionError",
+    "Person",
     "Pipeline",
     "Result",
     "ResultError",
+    "Sample",
     "Segment",
     "Silero256msDetector",
     "SileroDetector",
@@ -59,15 +89,25 @@ __all__ = [
     "Speaker",
     "SpeechEvent",
     "SpeechRules",
+    "Stems",
     "StreamUpdate",
     "Turn",
+    "UnknownVoice",
     "VadStream",
     "VoiceActivity",
+    "Voices",
     "VoicesError",
     "Word",
+    "clips",
+    "correct",
     "detect_speech",
     "diarize",
+    "discover",
+    "export",
+    "find",
     "identify",
+    "relabel",
+    "separate",
     "transcribe",
 ]
 

@@ -27,3 +27,10 @@ class ResultError(EarmarkError, ValueError):
 
 class VoicesError(EarmarkError, ValueError):
     """The known voices cannot be used."""
+
+
+class EnrolmentError(VoicesError):
+    """A sample is doubtful, and is enrolled only by force."""
+
+
+FATAL = (ModelUnavailableError, OptionError, VoicesError)  # in a run over many files, the next would fare no better

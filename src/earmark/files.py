@@ -5,7 +5,7 @@ import os
 import secrets
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -42,6 +42,22 @@ def scratch_beside(path: Path) -> Path:
     return path.with_name(f".earmark-{_PROCESS}-{secrets.token_hex(4)}.part")
 
 
+def cache_folder() -> Path:
+    import platformdirs
+
+    return Path(os.environ.get("EARMARK_CACHE") or platformdirs.user_cache_dir("earmark")).expanduser()
+
+
+def absolute(path: Path) -> Path:
+    return Path(os.path.abspath(path))  # noqa: PTH100  (links are kept, as the user sees them)
+
+
+def places_below(root: Path, given: Sequence[Path]) -> Callable[[Path], Path]:
+    """Maps each path in or among those `given` into `root`, keeping what lies below their common folder."""
+    common = os.path.commonpath([absolute(path if path.is_dir() else path.parent) for path in given])
+    return lambda path: root / absolute(path).relative_to(common)
+
+
 def sha256_of(path: Path) -> str:
     with path.open("rb") as content:
         return hashlib.file_digest(content, "sha256").hexdigest()
@@ -53,3 +69,16 @@ def remove_scratch(folder: Path) -> None:
         with suppress(OSError):
             if _PROCESS in scratch.name or scratch.stat().st_mtime < time.time() - 3600:
                 shutil.rmtree(scratch) if scratch.is_dir() else scratch.unlink()
+
+
+def walk(folder: Path, *, skip: Path | None = None, on_error: Callable[[OSError], None]) -> Iterator[Path]:
+    """Every file below `folder` but hidden ones, in order of name. Links are followed, but never in a circle."""
+    seen = {skip.resolve()} - {folder.resolve()} if skip else set()
+    for parent, folders, files in os.walk(folder, onerror=on_error, followlinks=True):
+        if (real := Path(parent).resolve()) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        paths = (Path(parent, name) for name in sorted(files) if not name.startswith("."))
+        yield from (path for path in paths if os.path.isfile(path) or not os.path.exists(path))  # noqa: PTH110, PTH113

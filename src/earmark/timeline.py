@@ -47,6 +47,16 @@ class Segment(Span):
     text: str
     words: tuple[Word, ...]
     overlap: bool = False  # someone else speaks meanwhile
+    speech_to_music: float | None = None  # dB; None where no music plays
+
+
+@dataclass(frozen=True, slots=True)
+class NearMiss:
+    """Someone whom an unnamed speaker resembles, but not enough to be named."""
+
+    name: str
+    person: str | None
+    confidence: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,6 +64,10 @@ class Speaker:
     id: str
     name: str | None = None
     confidence: float | None = None
+    person: str | None = None  # their id in the voice library, which a rename does not change
+    best_effort: str | None = None  # why the name is less sure than usual, and the remedy
+    corrected: bool = False  # a person gave this name, or said that it is unknown
+    maybe: NearMiss | None = None
 
 
 def merged(spans: Iterable[Span], *, gap: float = 0.0) -> list[Span]:
@@ -98,6 +112,25 @@ def overlaps_of(spans: Iterable[Span]) -> list[Span]:
             shared.append(Span(span.start, min(latest, span.end)))
         latest = max(latest, span.end)
     return merged(shared)
+
+
+def spans_by_speaker(turns: Iterable[Turn]) -> dict[str, list[Span]]:
+    """The time that each speaker's turns cover, in order of appearance."""
+    own: dict[str, list[Turn]] = {}
+    for turn in turns:
+        own.setdefault(turn.speaker, []).append(turn)
+    return {speaker: merged(spans) for speaker, spans in own.items()}
+
+
+def solos(turns: Sequence[Turn]) -> dict[str, list[Span]]:
+    """Where each speaker is heard alone."""
+    shared = overlaps_of(turns)
+    return {speaker: without(spans, shared) for speaker, spans in spans_by_speaker(turns).items()}
+
+
+def shared_duration(spans: Iterable[Span], others: Sequence[Span]) -> float:
+    """The seconds of `spans` that lie inside the ordered, disjoint `others`."""
+    return sum(total_duration(clipped(others, span)) for span in spans)
 
 
 def shifted(span: S, seconds: float) -> S:

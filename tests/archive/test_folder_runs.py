@@ -85,7 +85,7 @@ def test_edits_are_kept_until_overwrite(here, name):
 
 
 def test_new_voices_redo_only_the_naming(lite, tmp_path, monkeypatch):
-    (item,) = plan_folder([str(INTERVIEW)], ["txt"], tmp_path, print)
+    (item,) = plan_folder([str(INTERVIEW)], ["json", "txt"], tmp_path, print)
     expected = lite.transcribe(INTERVIEW, voices=VOICES)
     process(Job("transcribe"), lite, item, no_progress)
     for stage in ("whisper", "segmentation"):

@@ -12,6 +12,7 @@ from earmark import AudioError, OptionError
 from earmark.audio import recording
 from earmark.audio.samples import byte_decoder
 from earmark.audio.source import Selection, Source, load_mono
+from earmark.timeline import Span
 
 
 def read(path):
@@ -166,3 +167,24 @@ def test_a_recording_on_disk_reads_back_by_span(clip, monkeypatch):
     with recording.Recording(np.array_split(clip, 7)) as stored:
         assert np.array_equal(np.concatenate(list(stored.blocks(5000))), clip)
         assert np.array_equal(stored.read(95000, 99000), clip[95000:])
+
+
+@pytest.mark.parametrize(
+    ("name", "codec"),
+    [
+        ("a.wav", "pcm_s16le"),
+        ("a.flac", "flac"),
+        ("a.mp3", "libmp3lame"),
+        ("a.m4a", "aac"),
+        ("a.webm", "libopus"),
+        ("a.ts", "mp2"),
+    ],
+)
+def test_a_part_is_where_it_would_be_if_all_were_decoded(name, codec, interview, tmp_path):
+    path = write_media(tmp_path / name, interview, codec=codec)
+    whole, spans = load_mono(path), [Span(5, 6), Span(6.5, 7), Span(14, 15), Span(31, 33)]
+    with Source(path, Selection()) as source:
+        parts = source.excerpts(spans)
+    for span in spans:
+        expected = whole[round(span.start * 16000) : round(span.end * 16000)]
+        assert abs(len(parts[span]) - len(expected)) <= 1 and abs(lag(parts[span], expected)) <= 0.002

@@ -17,7 +17,7 @@ def test_a_folder_as_people_keep_it(tmp_path):
 
 
 def test_a_folder_that_cannot_be_right_is_refused(tmp_path, lite):
-    with pytest.raises(VoicesError, match="not a folder"):
+    with pytest.raises(VoicesError, match="no voice library or folder"):
         lite.profiles(tmp_path / "missing")
     with pytest.raises(VoicesError, match="no voices"):
         lite.profiles(tmp_path)

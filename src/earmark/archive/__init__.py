@@ -1,1 +1,1 @@
-"""Runs over many files."""
+"""Runs over many files, and work on the results that they saved."""

@@ -1,44 +1,53 @@
 """One recording's work: do only what its outputs lack."""
 
 import json
-from dataclasses import dataclass, field, fields, replace
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
-from earmark.archive.outputs import Output
+from earmark.archive.corrections import carried_over
 from earmark.archive.plan import Item
 from earmark.audio.media_files import is_media
-from earmark.audio.source import Selection, Source
-from earmark.errors import EarmarkError, ModelUnavailableError, OptionError, VoicesError
+from earmark.audio.source import Selection, Source, opened, split_reading
+from earmark.errors import FATAL, EarmarkError
 from earmark.files import sha256_of
 from earmark.progress import Progress
+from earmark.results.outputs import Output, basis_of
 from earmark.results.result import Result
 from earmark.voices.matching import Profiles
-from earmark.workflows import speech_exports
+from earmark.workflows import speech_exports, stems
 from earmark.workflows.pipeline import Pipeline
 from earmark.workflows.speech import SpeechFinder
 
 AUDIO_FORMATS = ("wav", "clips", "png")  # of `vad` alone
-FATAL = (ModelUnavailableError, OptionError, VoicesError)  # the next file would fare no better
 
 
 @dataclass(frozen=True)
 class Job:
     """What to do with every recording. It travels to cluster workers, so it holds only plain data."""
 
-    task: Literal["transcribe", "diarize", "identify", "detect_speech"]
+    task: Literal["transcribe", "diarize", "identify", "detect_speech", "separate"]
     setup: dict[str, Any] = field(default_factory=dict)  # for Pipeline()
     options: dict[str, Any] = field(default_factory=dict)  # for the task
     profiles: Profiles | None = None
     overwrite: bool = False
 
     @property
-    def reading(self) -> dict[str, Any]:
-        return {each.name: self.options[each.name] for each in fields(Selection) if each.name in self.options}
+    def reading(self) -> Any:
+        return split_reading(self.options)[0]
+
+    @property
+    def names_speakers(self) -> bool:
+        return self.task in ("transcribe", "diarize", "identify") and self.options.get("diarize", True)
+
+    def voices(self, pipeline: Pipeline) -> Profiles:
+        """Never None, which would let a cluster's worker use a library of its own."""
+        return self.profiles or Profiles.nobody(pipeline.engine.voice_model_name)
 
     def compute(self, pipeline: Pipeline, item: Item, progress: Progress) -> Result:
-        voices = {"voices": self.profiles} if self.profiles else {}
+        voices = {"voices": self.voices(pipeline)} if self.names_speakers or self.profiles else {}
         result = getattr(pipeline, self.task)(item.stream or item.path, **self.options, **voices, progress=progress)
         return replace(result, source=item.source)  # type: ignore[no-any-return]
 
@@ -55,7 +64,7 @@ def process(job: Job, pipeline: Pipeline, item: Item, progress: Progress) -> Out
     try:
         if item.found_by_walking and not is_media(item.path):
             return Outcome(item.source, "not media")
-        return _process(job, pipeline, item, progress)
+        return (_separate if job.task == "separate" else _process)(job, pipeline, item, progress)
     except FATAL:
         raise
     except Exception as error:  # a night's run must outlive even a fault of ours
@@ -64,11 +73,11 @@ def process(job: Job, pipeline: Pipeline, item: Item, progress: Progress) -> Out
 
 
 def _process(job: Job, pipeline: Pipeline, item: Item, progress: Progress) -> Outcome:
-    outputs = {format: Output(path, item.root, job.overwrite) for format, path in item.targets.items()}
+    outputs = _outputs(job, item)
     if not item.root or not item.path.is_file():  # no saved result to go on, or an error to come
         for output in outputs.values():
             output.check_replaceable()
-        result = job.compute(pipeline, item, progress)
+        result = carried_over(job.compute(pipeline, item, progress), outputs.get("json"), job.profiles)
         for format, output in outputs.items():
             _write(job, pipeline, item, result, format, output, None)
         return Outcome(item.source, "done", result.warnings)
@@ -81,11 +90,11 @@ def _process(job: Job, pipeline: Pipeline, item: Item, progress: Progress) -> Ou
         for output in (saved, *outputs.values()):  # before the work, not after it
             output.check_replaceable()
         if changed == {"voices"} and job.task != "identify":
-            result = pipeline.rename(Result.load(saved.path), item.path, voices=job.profiles, **job.reading)
+            result = pipeline.rename(Result.load(saved.path), item.path, voices=job.voices(pipeline), **job.reading)
         else:
-            result = job.compute(pipeline, item, progress)
+            result = carried_over(job.compute(pipeline, item, progress), saved, job.profiles)
         _write(job, pipeline, item, result, "json", saved, recipe)
-    basis = sha256_of(saved.path) + recipe["content"]
+    basis = basis_of(saved)
     stale = {format: output for format, output in outputs.items() if output.recipe != basis}
     if not changed:
         if not stale:
@@ -96,16 +105,39 @@ def _process(job: Job, pipeline: Pipeline, item: Item, progress: Progress) -> Ou
     return Outcome(item.source, "done", result.warnings)
 
 
+def _separate(job: Job, pipeline: Pipeline, item: Item, progress: Progress) -> Outcome:
+    """The targets are the voice's, and then perhaps the accompaniment's."""
+    outputs, recipe = list(_outputs(job, item).values()), None
+    if item.root and item.path.is_file():
+        recipe = _recipe(job, pipeline, item.path, outputs[0].recipe or {})
+        if all(each.recipe and each.recipe | {"seen": 0} == recipe | {"seen": 0} for each in outputs):
+            return Outcome(item.source, "up to date")
+    for output in outputs:
+        output.check_replaceable()
+    format = next(iter(item.targets))
+    with opened(item.stream or item.path, job.reading) as source, ExitStack() as written:
+        targets = [(written.enter_context(output.replacing(recipe)), format) for output in outputs]
+        stems.write_stems(stems.separation(pipeline.engine, source, progress), targets)
+        return Outcome(item.source, "done", tuple(source.warnings))
+
+
+def _outputs(job: Job, item: Item) -> dict[str, Output]:
+    audio = None if item.stream else item.path
+    return {format: Output(path, item.root, job.overwrite, audio) for format, path in item.targets.items()}
+
+
 def _recipe(job: Job, pipeline: Pipeline, path: Path, before: dict[str, Any]) -> dict[str, Any]:
     """All that a result depends on. A file is hashed again only if the system has seen it change."""
     stat = path.stat()
     seen = [stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns]
     engine = pipeline.engine
     whisper = engine.whisper_name if job.task == "transcribe" else None
+    stem = [engine.separate, engine.separator_name]
+    options = job.options if stem == ["auto", "builtin"] else {**job.options, "stem": stem}
     return {
         "seen": seen,
         "content": before["content"] if before.get("seen") == seen else sha256_of(path),
-        "options": json.dumps([job.task, engine.voice_model_name, whisper, job.options], sort_keys=True),
+        "options": json.dumps([job.task, engine.voice_model_name, whisper, options], sort_keys=True),
         "voices": job.profiles and job.profiles.fingerprint(),
     }
 
@@ -116,7 +148,7 @@ def _write(job: Job, pipeline: Pipeline, item: Item, result: Result, format: str
         return
     with Source(item.stream or item.path, Selection(**job.reading)) as source:
         if format == "png":
-            rules = {name: value for name, value in job.options.items() if name not in job.reading}
+            rules = split_reading(job.options)[1]
             finder = SpeechFinder(rules.pop("vad", "silero"), pipeline.engine.silero(), rules)
             output.write(recipe, partial(speech_exports.write_plot, result, source, finder))
         else:

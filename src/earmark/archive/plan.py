@@ -1,15 +1,14 @@
 """Decides which recordings a run covers, and where each one's outputs go."""
 
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
-from earmark.archive.outputs import STAMPS, Output
-from earmark.audio.media_files import is_media, walk
+from earmark.audio.media_files import is_media
 from earmark.errors import OptionError
-from earmark.files import remove_scratch
+from earmark.files import absolute, places_below, remove_scratch, walk
+from earmark.results.outputs import STAMPS, Output
 
 STANDARD_INPUT = "-"
 
@@ -36,20 +35,20 @@ def plan_file(source: str, stream: BinaryIO | None, targets: dict[str, Path]) ->
 def plan_folder(
     inputs: Sequence[str], formats: Sequence[str], root: Path, on_error: Callable[[OSError], None]
 ) -> list[Item]:
-    """Outputs keep each input's path below the inputs' common folder, so no two collide. JSON is always kept."""
+    """Outputs keep each input's path below the inputs' common folder, so no two collide."""
     if STANDARD_INPUT in inputs:
         raise OptionError("standard input has no name to use in a folder; give it alone, with one format")
     if root.exists() and not root.is_dir():
         raise OptionError(f"{root} is a file, and this call needs -o FOLDER")
     given = [Path(each) for each in inputs]
-    common = os.path.commonpath([_absolute(path if path.is_dir() else path.parent) for path in given])
+    place_of = places_below(root, given)
     items: dict[Path, Item] = {}
     for top in given:
         for path in walk(top, skip=root, on_error=on_error) if top.is_dir() else [top]:
             if path != top and _is_output(path, root):
                 continue
-            place = root / _absolute(path).relative_to(common)
-            targets = {each: place.with_name(f"{place.name}.{each}") for each in ("json", *formats)}
+            place = place_of(path)
+            targets = {each: place.with_name(f"{place.name}.{each}") for each in formats}
             items.setdefault(place, Item(path, str(path), targets, root, path != top))
     written = {target.resolve() for item in items.values() for target in item.targets.values()}
     for item in items.values():
@@ -58,13 +57,9 @@ def plan_folder(
     return list(items.values())
 
 
-def _absolute(path: Path) -> Path:
-    return Path(os.path.abspath(path))  # noqa: PTH100  (links are kept, as the user sees them)
-
-
 def _is_output(path: Path, root: Path) -> bool:
     """For when outputs lie among the inputs."""
-    path, root = _absolute(path), _absolute(root)
+    path, root = absolute(path), absolute(root)
     return path.is_relative_to(root) and any(Output(each, root).stamped for each in (path, path.parent) if each != root)
 
 

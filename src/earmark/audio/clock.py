@@ -13,6 +13,7 @@ class Clock:
         self._origin = origin
         self._allowance = SILENCE_ALLOWANCE
         self._warn = warn
+        self._drift = 0.0  # by which timestamps are ahead, within the tolerance
 
     def place(self, timestamp: float | None, duration: float) -> float:
         """Advances over a stretch of audio, and returns the seconds of silence that go before it."""
@@ -22,8 +23,14 @@ class Clock:
         if gap > self._allowance or gap < -RESTART:
             self._origin += gap
             gap = 0.0
-        elif gap < TOLERANCE:
-            gap = 0.0
+        self._drift, gap = (gap, 0.0) if gap < TOLERANCE else (0.0, gap)
         self._allowance += duration - gap
         self.position += gap + duration
         return gap
+
+    def skip_to(self, timestamp: float) -> float:
+        """Advances over audio that was not decoded, and returns its length."""
+        skipped = max(timestamp - self._origin - self._drift - self.position, 0)
+        self._allowance += skipped
+        self.position += skipped
+        return skipped

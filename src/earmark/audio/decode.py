@@ -1,7 +1,9 @@
 """Decodes one audio track of a media file, in blocks, on the player's clock."""
 
-from collections.abc import Callable, Iterator
-from typing import BinaryIO
+import math
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, BinaryIO
 
 import av
 import numpy as np
@@ -11,14 +13,19 @@ from earmark.audio.clock import Clock
 from earmark.audio.completeness import is_cut_short, stated_end
 from earmark.audio.samples import RATE, Block, check_format, check_values, scaled
 from earmark.errors import AudioError
+from earmark.timeline import Span
 
 BLOCK_SECONDS = 4
 HARMLESS_DAMAGE = 0.1  # seconds; a tag between or after MP3 frames reads as one bad packet
+RUN_UP = 1.5  # seconds that are decoded before a wanted span, since packets lean on those before them
+UNSETTLED_FRAMES = 2  # after skipped packets; their lengths may be wrong
 
 
 class Decoder:
-    def __init__(self, file: BinaryIO, track: int | None, warn: Callable[[str], None]) -> None:
-        self._file, self._warn = file, warn
+    def __init__(self, file: BinaryIO, track: int | None, wanted: Sequence[Span], warn: Callable[[str], None]) -> None:
+        """Audio far from the ordered `wanted` spans is not decoded, and comes out as silence."""
+        self._file, self._wanted, self._warn = file, wanted, warn
+        self._skipped, self._unsettled = 0.0, 0
         file.seek(0)
         try:
             # With no protocol allowed, a playlist cannot make FFmpeg open another file or an address.
@@ -47,7 +54,12 @@ class Decoder:
         fifo, form = av.AudioFifo(), None
         for frame in self._frames():
             rate = frame.sample_rate
-            gap = self._clock.place(frame.time, frame.samples / rate)
+            if self._unsettled and frame.time is not None:
+                self._skipped += self._clock.skip_to(frame.time)
+                self._unsettled -= 1
+                if self._unsettled:
+                    continue
+            gap, self._skipped = self._skipped + self._clock.place(frame.time, frame.samples / rate), 0.0
             previous, form = form, (rate, frame.layout, frame.format.name)
             if gap or form != previous or fifo.samples >= BLOCK_SECONDS * rate:
                 check_format(rate, frame.layout.nb_channels)
@@ -58,7 +70,7 @@ class Decoder:
             fifo.write(frame)
         yield from self._drain(fifo)
         if form:
-            yield from _silence(self._lost_at_end, form[0], form[1].nb_channels)
+            yield from _silence(self._skipped + self._lost_at_end, form[0], form[1].nb_channels)
         self._report_losses(decoded=form is not None)
 
     def _choose(self, track: int | None) -> AudioStream:
@@ -71,15 +83,36 @@ class Decoder:
             raise AudioError(f"it has no audio track {track}, only {len(tracks)}")
         return tracks[track - 1]
 
+    def _packets(self) -> Iterator["av.Packet[Any]"]:
+        """Those of our track that are worth decoding. Seeking would be faster, but it can land on another clock."""
+        stream = self._stream
+        tick = float(stream.time_base or 0)
+        second, previous, limit, skipping = 1 / tick if tick else 0, 0, -math.inf, False  # in ticks
+        for packet in self._container.demux() if stream.duration is None else self._container.demux(stream):
+            if packet.stream is not stream:
+                end = float(((packet.pts or 0) + (packet.duration or 0)) * (packet.time_base or 0))
+                self._other_streams_end = max(self._other_streams_end, end - self._origin)
+                continue
+            now = packet.pts
+            steady = now is not None and 0 <= now - previous < second
+            if now is not None and steady and now < limit:
+                previous, skipping = now, True
+                continue
+            if skipping:
+                self._skipped += self._clock.skip_to(previous * tick)
+                self._unsettled, skipping = (UNSETTLED_FRAMES + 1) * steady, False
+            yield packet
+            position = self._clock.position
+            upcoming = bisect_right(self._wanted, position, key=lambda span: span.end)
+            ahead = self._wanted[upcoming].start - RUN_UP - position if upcoming < len(self._wanted) else 0
+            previous = now or 0
+            limit = previous + ahead * second if ahead > 1 and position > 1 and not self._unsettled else -math.inf
+
     def _frames(self) -> Iterator[av.AudioFrame]:
         """Packet by packet, so that one bad packet does not end the file."""
         stream = self._stream
         try:
-            for packet in self._container.demux() if stream.duration is None else self._container.demux(stream):
-                if packet.stream is not stream:
-                    end = float(((packet.pts or 0) + (packet.duration or 0)) * (packet.time_base or 0))
-                    self._other_streams_end = max(self._other_streams_end, end - self._origin)
-                    continue
+            for packet in self._packets():
                 try:
                     frames = stream.decode(packet)
                 except av.FFmpegError:

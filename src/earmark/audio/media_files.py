@@ -1,7 +1,5 @@
-"""Finds the recordings in a folder."""
+"""Tells recordings from other files."""
 
-import os
-from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from earmark.audio.source import Selection, Source
@@ -21,16 +19,3 @@ def is_media(path: Path) -> bool:
             return next(source.blocks(), None) is not None
     except AudioError:
         return False
-
-
-def walk(folder: Path, *, skip: Path | None = None, on_error: Callable[[OSError], None]) -> Iterator[Path]:
-    """Every file below `folder` but hidden ones, in order of name. Links are followed, but never in a circle."""
-    seen = {skip.resolve()} - {folder.resolve()} if skip else set()
-    for parent, folders, files in os.walk(folder, onerror=on_error, followlinks=True):
-        if (real := Path(parent).resolve()) in seen:
-            folders.clear()
-            continue
-        seen.add(real)
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        paths = (Path(parent, name) for name in sorted(files) if not name.startswith("."))
-        yield from (path for path in paths if os.path.isfile(path) or not os.path.exists(path))  # noqa: PTH110, PTH113

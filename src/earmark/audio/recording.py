@@ -11,6 +11,7 @@ import numpy as np
 from earmark.arrays import Floats
 from earmark.audio.samples import RATE
 from earmark.errors import EarmarkError
+from earmark.progress import Progress
 from earmark.timeline import Span
 
 IN_MEMORY = 16 << 20  # bytes, about four minutes; more than that moves to an unlinked temporary file
@@ -19,8 +20,8 @@ IN_MEMORY = 16 << 20  # bytes, about four minutes; more than that moves to an un
 class Recording:
     """Any thread may `read` what has been loaded, while one thread loads more."""
 
-    def __init__(self, pieces: Iterable[Floats], estimate: Callable[[], float | None] = lambda: None) -> None:
-        """`estimate` gives the seconds to expect in all, for progress reports."""
+    def __init__(self, pieces: Iterable[Floats], estimate: Callable[[float], float | None] = lambda _: None) -> None:
+        """`estimate` gives the seconds to expect in all, from those loaded, for progress reports."""
         self._estimate = estimate
         self.length = 0  # samples loaded so far
         self._pieces = iter(pieces)
@@ -39,8 +40,7 @@ class Recording:
 
     @property
     def expected_duration(self) -> float | None:
-        estimate = self._estimate()
-        return estimate and max(estimate, self.duration)
+        return self._estimate(self.duration)
 
     def load(self, length: float = math.inf) -> int:
         """Decodes until `length` samples are there or the audio ends, and returns how many are there."""
@@ -55,6 +55,10 @@ class Recording:
         while self.load(start + size) > start:
             yield self.read(start, start + size)
             start += size
+
+    def load_all(self, stage: str, progress: Progress) -> None:
+        while self.length < self.load(self.length + 60 * RATE):
+            progress(stage, self.duration, self.expected_duration)
 
     def read(self, start: int, end: int) -> Floats:
         """Samples `start` to `end`, as far as they exist."""

@@ -1,15 +1,16 @@
 """Opens whatever a caller hands in, and gives the chosen part of it as blocks or as mono samples."""
 
+import hashlib
 import math
 import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, closing
-from dataclasses import dataclass
-from itertools import groupby
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, fields
+from itertools import chain, groupby
 from pathlib import Path
-from typing import Any, BinaryIO, Literal, Self
+from typing import Any, BinaryIO, Literal, Self, TypedDict
 
 import numpy as np
 import soxr
@@ -20,13 +21,30 @@ from earmark.audio.downmix import Downmix
 from earmark.audio.samples import RATE, Block, array_blocks, check_duration, check_format
 from earmark.errors import AudioError, OptionError
 from earmark.files import PathLike
+from earmark.timeline import Span
 
 Audio = PathLike | BinaryIO | NDArray[Any]
 
 
+class Reading(TypedDict, total=False):
+    """Options that every task takes."""
+
+    sample_rate: int | None  # of an array
+    track: int | None  # which audio track, from 1; by default the one that a player would choose
+    start: float  # seconds; times in the result stay on the whole recording's clock
+    end: float | None
+    channels: Literal["mix", "separate"]  # separate: each channel is one speaker
+
+
+def split_reading(options: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+    """The options that belong to `Reading`, and the rest."""
+    own = {each.name: options[each.name] for each in fields(Selection) if each.name in options}
+    return own, {name: value for name, value in options.items() if name not in own}
+
+
 @dataclass(frozen=True, kw_only=True)
 class Selection:
-    """How to read the audio. `Reading`, in the pipeline, explains the fields."""
+    """A `Reading` with its defaults, checked."""
 
     sample_rate: int | None = None
     track: int | None = None
@@ -61,7 +79,7 @@ class Source:
         self.selection = selection
         self.name = name_of(audio)
         self.warnings: list[str] = []
-        self.estimated_duration: float | None = None  # of the chosen part, for progress only
+        self._estimate: float | None = None  # seconds in the chosen part
         self._resources = ExitStack()
         if isinstance(audio, np.ndarray) != (selection.sample_rate is not None):
             raise OptionError("an array needs its sample_rate, and a file takes none")
@@ -76,18 +94,49 @@ class Source:
     def blocks(self) -> Iterator[Block]:
         """The chosen part, at the source's own rate and channels."""
         start, end = self.selection.start, self.selection.end or math.inf
-        position = 0.0
-        for samples, rate in self._all_blocks():
-            first = max(0, round((start - position) * rate))
-            last = round(min(samples.shape[1], (end - position) * rate))
-            position += samples.shape[1] / rate
-            check_duration(min(position, end) - start)
-            if first < last:
-                yield Block(samples[:, first:last], rate)
-            if position >= end:
+        return (block for _, block in self.parts([Span(start, end)]))
+
+    def parts(self, spans: Sequence[Span]) -> Iterator[tuple[Span, Block]]:
+        """The audio of each of the ordered, disjoint `spans`, in one or more blocks. Little else is decoded."""
+        position, done, taken = 0.0, 0, 0.0
+        for samples, rate in self._all_blocks(spans) if spans else ():
+            begin, position = position, position + samples.shape[1] / rate
+            while done < len(spans) and spans[done].start < position:
+                span = spans[done]
+                first = max(0, round((span.start - begin) * rate))
+                last = round(min(samples.shape[1], (span.end - begin) * rate))
+                if first < last:
+                    taken += (last - first) / rate
+                    check_duration(taken)
+                    yield span, Block(samples[:, first:last], rate)
+                if span.end > position:
+                    break
+                done += 1
+            if done == len(spans):
                 return
-        if start and start >= position:
+        if spans and spans[-1].start and spans[-1].start >= position:
             raise AudioError(f"it ends at {position:.1f} s, before the start that was asked for")
+
+    def excerpts(self, spans: Sequence[Span], channel: int | None = None) -> dict[Span, Floats]:
+        """Each of the ordered, disjoint `spans` at 16 kHz."""
+        return {
+            span: np.concatenate(list(resampled(downmixed((block for _, block in own), channel), RATE)))
+            for span, own in groupby(self.parts(spans), lambda part: part[0])
+        }
+
+    def expected_after(self, done: float) -> float | None:
+        """The seconds to expect in all, for progress reports, once so many have been read."""
+        return self._estimate and max(self._estimate, done)
+
+    def sha256(self) -> str | None:
+        """Of the file; None for an array."""
+        if isinstance(self._audio, np.ndarray):
+            return None
+        self._audio.seek(0)
+        digest = hashlib.sha256()
+        while chunk := self._audio.read(1 << 20):
+            digest.update(chunk)
+        return digest.hexdigest()
 
     def mono(self, channel: int | None = None) -> Iterator[Floats]:
         """The chosen part at 16 kHz: one channel, or a downmix of all."""
@@ -95,7 +144,7 @@ class Source:
 
     def check(self) -> None:
         """Raises now if the audio cannot be read at all."""
-        next(self._all_blocks(), None)
+        next(self._all_blocks([]), None)
 
     def channels(self) -> list[int | None]:
         """What to give `mono`, pass by pass: None for a downmix, or each separate channel."""
@@ -130,7 +179,7 @@ class Source:
             self._resources = resources.pop_all()
         return file
 
-    def _all_blocks(self) -> Iterator[Block]:
+    def _all_blocks(self, wanted: Sequence[Span]) -> Iterator[Block]:
         if isinstance(self._audio, np.ndarray):
             rate = self.selection.sample_rate or 0
             check_format(rate)
@@ -140,18 +189,31 @@ class Source:
             return
         from earmark.audio.decode import Decoder
 
-        with closing(Decoder(self._audio, self.selection.track, self._warn)) as decoder:
+        with closing(Decoder(self._audio, self.selection.track, wanted, self._warn)) as decoder:
             self._expect(decoder.stated_end, decoder.estimated_end)
             yield from decoder.blocks()
 
     def _expect(self, stated_end: float | None, estimated_end: float | None) -> None:
         start, end = self.selection.start, self.selection.end or math.inf
         check_duration(min(stated_end or 0, end) - start)
-        self.estimated_duration = estimated_end and min(estimated_end, end) - start
+        self._estimate = estimated_end and min(estimated_end, end) - start
 
     def _warn(self, message: str) -> None:
         if message not in self.warnings and len(self.warnings) < 20:
             self.warnings.append(message)
+
+
+@contextmanager
+def opened(audio: Audio, reading: Reading) -> Iterator[Source]:
+    """Opens the audio before any model is fetched, and puts the file's name on errors about it."""
+    try:
+        with Source(audio, Selection(**reading)) as source:
+            source.check()
+            yield source
+    except AudioError as error:
+        if name := name_of(audio):
+            raise AudioError(f"{name}: {error}") from error
+        raise
 
 
 def load_mono(audio: Audio, **selection: Any) -> Floats:
@@ -169,13 +231,27 @@ def downmixed(blocks: Iterable[Block], channel: int | None) -> Iterator[tuple[Fl
             yield downmix(samples) if channel is None else np.ascontiguousarray(samples[channel]), rate
 
 
-def resampled(pieces: Iterable[tuple[Floats, int]], target: int) -> Iterator[Floats]:
-    """Mono pieces, each with its rate, at the `target` rate."""
+def uniform(blocks: Iterable[Block]) -> tuple[int, int, Iterator[Floats]]:
+    """The first block's rate and channels, and every block as [channels, n] in that form."""
+    rest = iter(blocks)
+    first = next(rest, Block(np.zeros((1, 0), np.float32), RATE))
+    channels = len(first.samples)
+
+    def frames() -> Iterator[tuple[Floats, int]]:
+        for same, run in groupby(chain([first], rest), lambda block: len(block.samples) == channels):
+            for samples, rate in run if same else downmixed(run, None):
+                yield np.ascontiguousarray(np.broadcast_to(samples, (channels, samples.shape[-1])).T), rate
+
+    return first.rate, channels, (piece.T for piece in resampled(frames(), first.rate, (channels,)))
+
+
+def resampled(pieces: Iterable[tuple[Floats, int]], target: int, shape: tuple[int, ...] = ()) -> Iterator[Floats]:
+    """Pieces, each with its rate, at the `target` rate. They are [n], or [n, channels] with `shape` (channels,)."""
     for rate, run in groupby(pieces, lambda piece: piece[1]):
         if rate == target:
             yield from (samples for samples, _ in run)
             continue
-        resampler = soxr.ResampleStream(rate, target, 1)
+        resampler = soxr.ResampleStream(rate, target, math.prod(shape))
         for samples, _ in run:
             yield resampler.resample_chunk(samples)
-        yield resampler.resample_chunk(np.zeros(0, np.float32), last=True)
+        yield resampler.resample_chunk(np.zeros((0, *shape), np.float32), last=True)

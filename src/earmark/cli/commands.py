@@ -1,10 +1,10 @@
-"""The commands. Each hands its parsed options, by their Python names, to `run`."""
+"""The commands that read recordings. Each hands its parsed options, by their Python names, to `run`."""
 
 from typing import Annotated, Any
 
 from typer import Option, Typer
 
-from earmark.cli import models
+from earmark.cli import models, results, serving, voices
 from earmark.cli import options as o
 
 app = Typer(
@@ -28,8 +28,8 @@ def transcribe(
     output: o.Output = None,
     formats: o.Formats = None,
     voices: o.Voices = None,
-    language: Annotated[str | None, Option(metavar="CODE", help="Such as en or de. Detected if not given.")] = None,
-    prompt: Annotated[str | None, Option(metavar="TEXT", help="Names and jargon for Whisper to expect.")] = None,
+    language: o.Language = None,
+    prompt: o.Prompt = None,
     translate: Annotated[bool, Option("--translate", help="Write English, whatever is spoken.")] = False,
     beam_size: Annotated[int | None, Option(metavar="N", help="1 is fastest; the default is 3.")] = None,
     no_speakers: Annotated[bool, Option("--no-speakers", help="Only the words.")] = False,
@@ -38,18 +38,18 @@ def transcribe(
     max_speakers: o.MaxSpeakers = None,
     keep_singing: o.KeepSinging = False,
     vad: o.Vad = "silero",
-    preset: o.Preset = "standard",
+    preset: o.Preset = None,
     voice_model: o.VoiceModel = None,
-    whisper: Annotated[
-        str | None, Option(metavar="MODEL", help="tiny, base, small, medium, large-v3-turbo, a repository or a folder.")
-    ] = None,
+    separate: o.Separate = None,
+    separator: o.Separator = None,
+    whisper: o.Whisper = None,
     track: o.Track = None,
     start: o.Start = None,
     end: o.End = None,
     channels: o.Channels = "mix",
     overwrite: o.Overwrite = False,
     threads: o.Threads = None,
-    device: o.Device = "cpu",
+    device: o.Device = None,
     cluster: o.Cluster = None,
 ) -> None:
     """Write who said what, and when."""
@@ -66,15 +66,17 @@ def diarize(
     min_speakers: o.MinSpeakers = None,
     max_speakers: o.MaxSpeakers = None,
     keep_singing: o.KeepSinging = False,
-    preset: o.Preset = "standard",
+    preset: o.Preset = None,
     voice_model: o.VoiceModel = None,
+    separate: o.Separate = None,
+    separator: o.Separator = None,
     track: o.Track = None,
     start: o.Start = None,
     end: o.End = None,
     channels: o.Channels = "mix",
     overwrite: o.Overwrite = False,
     threads: o.Threads = None,
-    device: o.Device = "cpu",
+    device: o.Device = None,
     cluster: o.Cluster = None,
 ) -> None:
     """Write who spoke when."""
@@ -87,15 +89,17 @@ def identify(
     output: o.Output = None,
     formats: o.Formats = None,
     voices: o.Voices = None,
-    preset: o.Preset = "standard",
+    preset: o.Preset = None,
     voice_model: o.VoiceModel = None,
+    separate: o.Separate = None,
+    separator: o.Separator = None,
     track: o.Track = None,
     start: o.Start = None,
     end: o.End = None,
     channels: o.Channels = "mix",
     overwrite: o.Overwrite = False,
     threads: o.Threads = None,
-    device: o.Device = "cpu",
+    device: o.Device = None,
     cluster: o.Cluster = None,
 ) -> None:
     """Name the voice in a clip, or say unknown."""
@@ -138,4 +142,28 @@ def detect_speech(
     _run("detect_speech", locals())
 
 
+@app.command()
+def separate(
+    inputs: o.Inputs,
+    output: o.Output = None,
+    formats: Annotated[list[str] | None, Option("--format", metavar="F", help="wav (default) or flac.")] = None,
+    accompaniment: Annotated[
+        bool, Option("--accompaniment", help="Also write the rest, beside the voice, as NAME.accompaniment.wav.")
+    ] = False,
+    separator: o.Separator = None,
+    track: o.Track = None,
+    start: o.Start = None,
+    end: o.End = None,
+    overwrite: o.Overwrite = False,
+    threads: o.Threads = None,
+    device: o.Device = None,
+    cluster: o.Cluster = None,
+) -> None:
+    """Write the voice without the music."""
+    _run("separate", locals())
+
+
+for more in (voices.top, results.app, serving.app):
+    app.add_typer(more)
+app.add_typer(voices.app, name="voices")
 app.add_typer(models.app, name="models")

@@ -13,7 +13,7 @@ app = Typer(help="List models, or fetch them ahead of use.", no_args_is_help=Tru
 @app.command("list")
 def list_models() -> None:
     """Show each model's role, size, licence, state and source."""
-    from earmark.models.cache import cache_folder
+    from earmark.files import cache_folder
     from earmark.models.catalog import MODELS
     from earmark.workflows.model_files import status_of
 
@@ -27,21 +27,20 @@ def list_models() -> None:
 @app.command()
 def fetch(
     names: Annotated[list[str] | None, Argument(metavar="[NAME]...", help="The preset's if not given.")] = None,
-    preset: o.Preset = "standard",
+    preset: o.Preset = None,
     to: Annotated[
         Path | None, Option(metavar="FOLDER", help="Save the publishers' files here, for EARMARK_MODELS elsewhere.")
     ] = None,
 ) -> None:
     """Download and prepare models, so that nothing later needs the network."""
-    from earmark.cli.terminal import Terminal, say
+    from earmark.cli.terminal import say, watching
     from earmark.workflows import model_files
     from earmark.workflows.engine import PRESETS
 
-    with Terminal() as terminal:
-        for name in names or ("segmentation", *PRESETS[preset]):
-            with terminal.watch("") as progress:
-                if to:
-                    model_files.save_for_offline_use(name, to, progress)
-                else:
-                    model_files.fetch(name, progress)
-            say(f"{name} is ready")
+    for name in names or ("segmentation", *PRESETS[preset or "standard"]):
+        with watching() as progress:
+            if to:
+                model_files.save_for_offline_use(name, to, progress)
+            else:
+                model_files.fetch(name, progress)
+        say(f"{name} is ready")

@@ -1,9 +1,10 @@
 """Runs a task over the inputs, and reports how it went."""
 
 import os
-import re
+import shutil
 import signal
 import sys
+import tempfile
 from collections import Counter
 from collections.abc import Generator, Iterator
 from contextlib import closing, nullcontext
@@ -16,62 +17,69 @@ from typer import Exit
 from earmark.archive.job import AUDIO_FORMATS, Job, Outcome
 from earmark.archive.local import run_locally
 from earmark.archive.plan import STANDARD_INPUT, Item, plan_file, plan_folder, tidy
+from earmark.audio.media_files import MEDIA_SUFFIXES
 from earmark.audio.source import seekable
-from earmark.cli.terminal import Terminal, say
+from earmark.cli.options import SETUP, given, seconds, setup_in
+from earmark.cli.outputs import chosen_formats, writes_a_folder
+from earmark.cli.terminal import Terminal, deliver, say
 from earmark.errors import AudioError, OptionError
-from earmark.progress import no_progress
+from earmark.models.catalog import MODELS
+from earmark.progress import Progress, no_progress
 from earmark.results.formats import WRITERS
+from earmark.workflows import stems
 from earmark.workflows.pipeline import Pipeline
 from earmark.workflows.speech_exports import check_plotting
-
-_SETUP = ("preset", "voice_model", "whisper", "threads", "device")
 
 
 def run(task: Any, arguments: dict[str, Any]) -> None:
     inputs, output, cluster = (arguments.pop(name) for name in ("inputs", "output", "cluster"))
-    if output == "-":
-        output = None
+    output = None if output == "-" else output
     formats, voices = _formats(task, arguments.pop("formats"), output), arguments.pop("voices", None)
-    job, to_folder = _job(task, arguments), _writes_a_folder(inputs, formats, output)
+    accompaniment = arguments.pop("accompaniment", False)
+    job, to_folder = _job(task, arguments), writes_a_folder(inputs, formats, output)
     if cluster and not to_folder:
         raise OptionError("--cluster needs -o FOLDER/")
+    if not output and (accompaniment or sys.stdout.isatty() if task == "separate" else formats[0] in AUDIO_FORMATS):
+        raise OptionError("this call writes files, so it needs -o FILE")
     setup: dict[str, Any] = {**job.setup, "device": "cpu"} if cluster else job.setup  # the GPUs are elsewhere
     pipeline = Pipeline(**setup)
     unreadable: list[OSError] = []
+    beside = [f"accompaniment.{formats[0]}"] * accompaniment
     if to_folder:
-        items = plan_folder(inputs, formats, Path(str(output)), unreadable.append)
+        kept = formats + beside if task == "separate" else ["json", *formats]
+        items = plan_folder(inputs, kept, Path(str(output)), unreadable.append)
         tidy(items)
     else:
         stream = seekable(sys.stdin.buffer) if inputs == [STANDARD_INPUT] else None
-        items = [plan_file(inputs[0], stream, {formats[0]: Path(output)} if output else {})]
+        targets = {formats[0]: Path(output)} | {s: Path(output).with_suffix(f".{s}") for s in beside} if output else {}
+        items = [plan_file(inputs[0], stream, targets)]
 
     with Terminal() as terminal:
         _exit_at_once_on_signals(terminal, items)
-        with terminal.watch("") as progress:
-            job = replace(job, profiles=pipeline.profiles(voices, progress=progress))
+        if job.names_speakers or voices:
+            with terminal.watch("") as progress:
+                job = replace(job, profiles=pipeline.profiles(voices, progress=progress))
         if output:
             with closing(_outcomes(job, pipeline, items, unreadable, cluster, terminal)) as outcomes:
                 _report(outcomes, len(items), terminal, summarise=len(inputs) > 1 or Path(inputs[0]).is_dir())
             return
         with terminal.watch(inputs[0]) as progress:
+            if task == "separate":
+                return _print_voice(job, pipeline, items[0], formats[0], progress)
             result = job.compute(pipeline, items[0], progress)
     for warning in result.warnings:
         say(f"warning: {inputs[0]}: {warning}")
-    sys.stdout.buffer.write(result.encode(formats[0]))
-    sys.stdout.buffer.flush()
+    return deliver(result.render(formats[0]))
 
 
-def _writes_a_folder(inputs: list[str], formats: list[str], output: str | None) -> bool:
-    several = len(inputs) > 1 or len(formats) > 1 or Path(inputs[0]).is_dir() or formats == ["clips"]
-    if output is None:
-        if several or formats[0] in AUDIO_FORMATS:
-            raise OptionError("this call writes files, so it needs -o " + ("FOLDER" if several else "FILE"))
-        return False
-    if Path(output).is_dir() or output.endswith(("/", os.sep)):
-        return True
-    if several and Path(output).suffix[1:] in WRITERS:
-        raise OptionError(f"this call writes several files, so -o must be a folder, not {output}")
-    return several
+def _print_voice(job: Job, pipeline: Pipeline, item: Item, format: str, progress: Progress) -> None:
+    """By way of a file, since an audio file's header is written last."""
+    with tempfile.TemporaryDirectory() as folder:
+        pipeline.separate(
+            item.stream or item.path, path := Path(folder, f"voice.{format}"), progress=progress, **job.reading
+        )
+        with path.open("rb") as voice:
+            shutil.copyfileobj(voice, sys.stdout.buffer)
 
 
 def _exit_at_once_on_signals(terminal: Terminal, items: list[Item]) -> None:
@@ -87,31 +95,25 @@ def _exit_at_once_on_signals(terminal: Terminal, items: list[Item]) -> None:
 
 
 def _job(task: Any, arguments: dict[str, Any]) -> Job:
-    """Options that were not given are left out, so that their defaults live in the library alone."""
-    given = {name: value for name, value in arguments.items() if value is not None and value is not False}
-    for name in given.keys() & {"start", "end"}:
-        given[name] = _seconds(given[name])
-    if given.pop("no_speakers", False):
-        given["diarize"] = False
-    setup = {name: given.pop(name) for name in _SETUP if name in given}
-    if "whisper" in setup and Path(setup["whisper"]).is_dir() and not setup["whisper"].isalnum():
+    arguments |= {name: seconds(arguments[name]) for name in ("start", "end")}
+    setup, options = (
+        setup_in(arguments),
+        {name: value for name, value in given(**arguments).items() if name not in SETUP},
+    )
+    if options.pop("no_speakers", False):
+        options["diarize"] = False
+    if "whisper" in setup and setup["whisper"] not in MODELS and Path(setup["whisper"]).is_dir():
         setup["whisper"] = str(Path(setup["whisper"]).absolute())  # workers have another working folder
-    return Job(task, setup, overwrite=given.pop("overwrite", False), options=given)
+    return Job(task, setup, overwrite=options.pop("overwrite", False), options=options)
 
 
-def _seconds(time: str) -> float:
-    if not re.fullmatch(r"(\d+:){0,2}(\d+\.?\d*|\.\d+)", time):
-        raise OptionError(f"{time!r} is not a time; write seconds, M:SS or H:MM:SS")
-    return float(sum(float(part) * 60**place for place, part in enumerate(reversed(time.split(":")))))
-
-
-def _formats(task: str, given: list[str] | None, output: str | None) -> list[str]:
-    known = [*WRITERS, *(AUDIO_FORMATS if task == "detect_speech" else ())]
-    suffix = Path(output or "").suffix[1:].lower()
-    formats = list(dict.fromkeys(given or [suffix if suffix in known else "txt"]))
-    for format in formats:
-        if format not in known:
-            raise OptionError(f"unknown format {format!r}; choose from {', '.join(known)}")
+def _formats(task: str, asked: list[str] | None, output: str | None) -> list[str]:
+    if task == "separate":
+        formats = chosen_formats(asked, output, stems.FORMATS)
+        if len(formats) > 1 or (not asked and Path(output or "").suffix.lower() in MEDIA_SUFFIXES - {".wav", ".flac"}):
+            raise OptionError("a stem is written as either .wav or .flac")
+        return formats
+    formats = chosen_formats(asked, output, [*WRITERS, *(AUDIO_FORMATS if task == "detect_speech" else ())])
     if "png" in formats:
         check_plotting()
     return formats

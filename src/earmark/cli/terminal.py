@@ -1,12 +1,19 @@
-"""Messages and progress bars, all on standard error."""
+"""Output goes to standard output; messages and progress bars go to standard error."""
 
+import json
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from typer import Exit
+
+from earmark.errors import EarmarkError
 from earmark.progress import Progress
+from earmark.results.outputs import Output
+from earmark.results.result import plain, utf8
 from earmark.results.rows import one_line
 
 if TYPE_CHECKING:
@@ -15,6 +22,49 @@ if TYPE_CHECKING:
 
 def say(message: str) -> None:
     print(one_line(message), file=sys.stderr, flush=True)
+
+
+def deliver(content: str, path: Path | None = None, *, overwrite: bool = False) -> None:
+    """To standard output, or to a file."""
+    if path and str(path) != "-":
+        Output.at(path, overwrite).write(None, lambda scratch: scratch.write_bytes(utf8(content)))
+    else:
+        sys.stdout.buffer.write(utf8(content))
+        sys.stdout.buffer.flush()
+
+
+def show(*lines: str) -> None:
+    deliver("".join(f"{one_line(line)}\n" for line in lines))
+
+
+def as_json(value: object) -> str:
+    return json.dumps(plain(value), ensure_ascii=False, default=os.fspath)
+
+
+def show_json(value: object) -> None:
+    deliver(as_json(value) + "\n")
+
+
+@contextmanager
+def failures() -> Iterator[Callable[[EarmarkError], None]]:
+    """Yields a callback that reports one input's failure. If there was any, the command ends with status 1."""
+    failed = False
+
+    def report(error: EarmarkError) -> None:
+        nonlocal failed
+        failed = True
+        say(f"error: {error}")
+
+    yield report
+    if failed:
+        raise Exit(1)
+
+
+@contextmanager
+def watching() -> Iterator[Progress]:
+    """One progress bar."""
+    with Terminal() as terminal, terminal.watch("") as progress:
+        yield progress
 
 
 class Terminal:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from earmark.arrays import Flags, Floats, runs
+from earmark.audio.spectrum import spectra
 from earmark.diarization.pieces import Piece
 
 FRAME, HOP = 1024, 512  # samples
@@ -23,8 +24,8 @@ def sustain(samples: Floats) -> float:
     """How much of the harmonics is still there a syllable later: about 0.1 for speech, and 0.3 or more for notes."""
     if len(samples) < FRAME + 2 * LAG * HOP:
         return 0.0
-    spectra = np.sqrt(np.abs(np.fft.rfft(sliding_window_view(samples, FRAME)[::HOP] * _WINDOW)[:, BINS]))
-    around = sliding_window_view(spectra, SMOOTHING, axis=1)
+    roots = np.sqrt(np.abs(spectra(sliding_window_view(samples, FRAME)[::HOP], _WINDOW)[:, BINS]))
+    around = sliding_window_view(roots, SMOOTHING, axis=1)
     pattern = around[:, :, SMOOTHING // 2] - around.mean(axis=2)
     return float((pattern[LAG:] * pattern[:-LAG]).sum() / (np.square(pattern).sum() + 1e-12))
 

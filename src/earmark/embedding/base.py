@@ -9,6 +9,7 @@ import numpy as np
 from earmark.arrays import Floats, unit
 from earmark.audio.recording import Recording
 from earmark.audio.samples import RATE
+from earmark.models.cache import BUNDLED
 from earmark.timeline import Span
 
 CONTEXT = 0.5  # seconds either side of a span in which to look for pauses
@@ -21,16 +22,36 @@ class Traits:
     listen: float  # seconds of a clear piece that are worth embedding; a masked one gets more
     clear_range: float  # dB between loud and quiet moments from which on the background does no harm
     same_voice: float  # clusters merge from this cosine up, once it is corrected for their evidence
-    match_weights: tuple[float, float, float, float]  # of `voices.matching.match_features`
+    half_clear: float  # dB of speech over music at which a second tells half as much
+    stem_below: float  # dB of speech over music under which naming also hears the stem
+    remix: float  # the share of the music that is left in that stem, to hide the separator's marks
+    match_weights: tuple[float, ...] | None  # of `voices.matching.match_features`; None if never calibrated
+    publishers_threshold: float | None = None  # the cosine that names someone until there are weights
 
 
 class VoiceModel(Protocol):
     name: str
+    version: str  # differs for other weights
     traits: Traits
 
     def embed(self, samples: Floats) -> Floats:
         """A unit vector for some seconds of one person's speech at 16 kHz. Any thread may call it."""
         ...
+
+    def for_matching(self, embedding: Floats) -> Floats:
+        """A unit vector that compares better across recordings."""
+        ...
+
+
+class Projection:
+    """Centres embeddings, and shrinks the directions in which music or a telephone moves one person's."""
+
+    def __init__(self, model: str) -> None:
+        stored = np.load(BUNDLED / f"{model}-projection.npy")
+        self._mean, self._matrix = stored[0], stored[1:]
+
+    def __call__(self, embedding: Floats) -> Floats:
+        return unit(np.einsum("d,de->e", embedding - self._mean, self._matrix))
 
 
 @dataclass(frozen=True)
@@ -38,11 +59,24 @@ class Voiceprint:
     vector: Floats  # unit length
     seconds: float  # of speech behind it
     clarity: float  # 1 for clean speech, toward 0 under loud music or noise
+    music: float = 30.0  # dB of speech over music
+    narrow: float = 0.0  # the share that has only a telephone's band
+    doubted: float = 0.0  # the share that may not be speech
 
     @property
     def evidence(self) -> float:
         """The seconds of clean speech that would tell as much."""
         return self.seconds * self.clarity
+
+    def to_bytes(self) -> bytes:
+        return np.array(
+            [self.seconds, self.clarity, self.music, self.narrow, self.doubted, *self.vector], "<f4"
+        ).tobytes()
+
+    @classmethod
+    def from_bytes(cls, content: bytes) -> "Voiceprint":
+        numbers = np.frombuffer(content, "<f4")
+        return cls(numbers[5:], *numbers[:5].tolist())
 
 
 def voiceprint(model: VoiceModel, recording: Recording, spans: Sequence[Span], clarity: float) -> Voiceprint:
@@ -53,16 +87,24 @@ def voiceprint(model: VoiceModel, recording: Recording, spans: Sequence[Span], c
 def clarity_of(model: VoiceModel, recording: Recording, spans: Sequence[Span]) -> float:
     """Judged from the audio in and next to `spans`."""
     before, after = Span(max(spans[0].start - CONTEXT, 0), spans[0].start), Span(spans[-1].end, spans[-1].end + CONTEXT)
-    decibels = _dynamic_range(recording.read_spans([before, *spans, after]))
-    return min(max(decibels / model.traits.clear_range, 0.05), 1) ** 2
+    return clarity_in(model, recording.read_spans([before, *spans, after]))
+
+
+def clarity_in(model: VoiceModel, samples: Floats) -> float:
+    return min(max(_dynamic_range(samples) / model.traits.clear_range, 0.05), 1) ** 2
 
 
 def pooled(prints: Sequence[Voiceprint]) -> Voiceprint:
-    """One voiceprint from several of the same person."""
+    """One voiceprint from several of the same person. Clear ones count for more."""
+    if len(prints) == 1:
+        return prints[0]
     evidence, seconds = sum(each.evidence for each in prints), sum(each.seconds for each in prints)
-    return Voiceprint(
-        unit(np.sum([each.vector * each.evidence for each in prints], axis=0)), seconds, evidence / seconds
+    vector = unit(np.sum([each.vector * each.evidence for each in prints], axis=0))
+    music, narrow, doubted = (
+        sum(getattr(each, name) * each.evidence for each in prints) / evidence
+        for name in ("music", "narrow", "doubted")
     )
+    return Voiceprint(vector, seconds, evidence / seconds, music, narrow, doubted)
 
 
 def _dynamic_range(samples: Floats) -> float:

@@ -4,17 +4,17 @@ from pathlib import Path
 
 import numpy as np
 
-from earmark.models.checkpoint import Weights, read_checkpoint
-from earmark.models.graph import Array, Graph, Value, dft_basis, mel_power
+from earmark.models.checkpoint import Weights
+from earmark.models.graph import Graph, Value, batch_norm_affine, dft_basis, mel_power
 
 FRAME, HOP, FFT, MELS = 400, 160, 512, 80
 BLOCKS = ((12, 1), (24, 2), (16, 2))  # dense layers, dilation
 CONTEXT = 100  # frames that share one context mask
 
 
-def build(checkpoint: Path, target: Path) -> None:
+def build(weights: Weights, folder: Path) -> None:
     g = Graph()
-    layers = _Layers(g, read_checkpoint(checkpoint))
+    layers = _Layers(g, weights)
     x = layers.front(_filterbank(g, g.input("samples", ["samples"])))
     x = g.Relu(layers.conv(x, "xvector.tdnn.linear", "xvector.tdnn.nonlinear.batchnorm", stride=(1, 2)))
     frames = g.Cast(g.Shape(x, start=3), to=1)
@@ -31,7 +31,7 @@ def build(checkpoint: Path, target: Path) -> None:
     # The publisher's network ends at this norm. Some ports add a ReLU, which discards half of the embedding.
     x = layers.conv(g.Concat(mean, deviation, axis=1), "xvector.dense.linear", "xvector.dense.nonlinear.batchnorm")
     g.output("embedding", g.Flatten(x), [1, 192])
-    g.save(target)
+    g.save(folder / "campplus.onnx")
 
 
 def _filterbank(g: Graph, samples: Value) -> Value:
@@ -90,17 +90,12 @@ class _Layers:
         kernel, bias = self.weights[f"{name}.weight"], self.weights.get(f"{name}.bias")
         kernel = kernel if kernel.ndim == 4 else kernel[:, :, None]
         if norm:
-            scale, bias = self._affine(norm)
+            scale, bias = batch_norm_affine(self.weights, norm)
             kernel = kernel * scale[:, None, None, None]
         pads = [kernel.shape[2] // 2, kernel.shape[3] // 2 * dilation] * 2
         operands = (kernel,) if bias is None else (kernel, bias)
         return self.g.Conv(x, *operands, strides=stride, dilations=[1, dilation], pads=pads)
 
     def norm_relu(self, x: Value, norm: str) -> Value:
-        scale, shift = self._affine(norm)
+        scale, shift = batch_norm_affine(self.weights, norm)
         return self.g.Relu(self.g.Conv(x, scale[:, None, None, None], shift, group=len(scale)))
-
-    def _affine(self, norm: str) -> tuple[Array, Array]:
-        w = self.weights
-        scale = w.get(f"{norm}.weight", 1.0) / np.sqrt(w[f"{norm}.running_var"] + 1e-5)
-        return scale, w.get(f"{norm}.bias", 0.0) - w[f"{norm}.running_mean"] * scale

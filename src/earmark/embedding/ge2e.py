@@ -3,7 +3,7 @@
 import numpy as np
 
 from earmark.arrays import Floats, levelled, unit
-from earmark.embedding.base import Traits
+from earmark.embedding.base import Projection, Traits
 from earmark.models.cache import BUNDLED
 from earmark.models.runtime import Network
 from earmark.progress import Progress, no_progress
@@ -11,21 +11,24 @@ from earmark.progress import Progress, no_progress
 HOP = 160  # samples a frame
 WINDOW, STEP = 160, 77  # frames: 1.6 s windows, 1.3 of them a second
 MIN_FILL = 0.75  # of the last window, whose rest is silence
-PROJECTION = BUNDLED / "ge2e-projection.npy"  # [1 + 256, 256]: a mean, then a matrix
 
 
 class Ge2e:
-    name = "ge2e"
-    traits = Traits(listen=3.0, clear_range=27.0, same_voice=0.58, match_weights=(-5.9, 17.62, 4.96, -0.71))
+    name = version = "ge2e"
+    traits = Traits(
+        listen=3.0, clear_range=27.0, same_voice=0.58, half_clear=5.0, stem_below=20.0, remix=0.0,
+        match_weights=(-5.9, 4.96, 0, 0, 0, 0, 17.62, -0.71, 0, 0, 0, 0),
+    )  # fmt: skip
 
     def __init__(self, device: str = "cpu", progress: Progress = no_progress) -> None:
         self._network = Network(BUNDLED / "ge2e.onnx", device)
-        self._projection: Floats = np.load(PROJECTION)
+        self._projection = Projection(self.name)
 
     def embed(self, samples: Floats) -> Floats:
-        """Centred, and with the directions in which music moves one person's embedding shrunk."""
-        mean, matrix = self._projection[0], self._projection[1:]
-        return unit(np.einsum("d,de->e", self.published_embedding(samples) - mean, matrix))
+        return self._projection(self.published_embedding(samples))
+
+    def for_matching(self, embedding: Floats) -> Floats:
+        return embedding
 
     def published_embedding(self, samples: Floats) -> Floats:
         """As Resemblyzer's `embed_utterance` gives it."""

@@ -1,21 +1,15 @@
 """Models as they run: built once from the publishers' files, and then opened without the network."""
 
-import os
 import shutil
 from collections.abc import Callable
 from pathlib import Path
 
 from earmark.errors import ModelUnavailableError
+from earmark.files import cache_folder
 from earmark.models.catalog import Model
 
 BUNDLED = Path(__file__).parent / "bundled"
 BUILD_VERSION = 1  # raise it whenever a builder's output changes
-
-
-def cache_folder() -> Path:
-    import platformdirs
-
-    return Path(os.environ.get("EARMARK_CACHE") or platformdirs.user_cache_dir("earmark")).expanduser()
 
 
 def built_folder(model: Model) -> Path:

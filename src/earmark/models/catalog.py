@@ -15,10 +15,11 @@ class Model:
     name: str
     role: str
     licence: str
-    host: str  # "bundled" (built from a PyPI package), "huggingface" or "modelscope"
+    host: str  # "bundled" (from a PyPI package, or our own), "huggingface", "modelscope" or "zenodo"
     repository: str
     revision: str
     files: tuple[File, ...]
+    any_weights: bool = False  # a file in EARMARK_MODELS may be a re-saved or fine-tuned one
 
     @property
     def size(self) -> int:
@@ -49,6 +50,15 @@ MODELS = {model.name: model for model in (
     Model("ge2e", "voice", "Apache-2.0", "bundled", "resemblyzer", "0.1.4", (
         File("resemblyzer/pretrained.pt", 17090379,
              "39373b86598fa3da9fcddee6142382efe09777e8d37dc9c0561f41f0070f134e"),)),
+    Model("titanet", "voice", "CC-BY-4.0", "huggingface", "nvidia/speakerverification_en_titanet_large",
+          "0dc382f40121a5fbd34db10a2bb04d826c2be6a8", (
+        File("speakerverification_en_titanet_large.nemo", 101621760,
+             "e838520693f269e7984f55bc8eb3c2d60ccf246bf4b896d4be9bcabe3e4b0fe3"),), any_weights=True),
+    Model("music", "music", "Apache-2.0", "bundled", "earmark", "1", ()),
+    Model("builtin", "stem", "Apache-2.0", "bundled", "earmark", "1", ()),
+    Model("umxhq", "stem", "MIT", "zenodo", "open-unmix/umxhq", "3370489", (
+        File("vocals-b62c91ce.pth", 35637796,
+             "b62c91cedbc7a066f1778ead5b5cecb377aa3a46a31af1cce7c5c8769339d083"),), any_weights=True),
     _whisper("tiny", "Apache-2.0", "169d4a4341b33bc18d8881c4b69c2e104e1cc0af",
              (1983, "ffdccec4f3211f4c63310f2b7098f309fe70f3952cedc5e4d11e43f5b2379b98"),
              (3747, "a5d5325911f16e74001a72fa13d6e208eee51548f994646de1f4b4cc8b35b512"),

@@ -1,6 +1,8 @@
-"""Reads PyTorch checkpoints, zip or legacy, without PyTorch and without running what they name."""
+"""Reads PyTorch checkpoints, zip, legacy or in a .nemo file, without PyTorch and without running any code."""
 
+import io
 import pickle
+import tarfile
 import zipfile
 from collections import OrderedDict
 from dataclasses import dataclass
@@ -57,7 +59,8 @@ def read_checkpoint(path: Path, *, under: str | None = None) -> Weights:
     if path.suffix == ".safetensors":
         return _read_safetensors(path)
     try:
-        content, storages = _read_zip(path) if zipfile.is_zipfile(path) else _read_legacy(path)
+        stream = io.BytesIO(_weights_in_nemo(path) if path.suffix == ".nemo" else path.read_bytes())
+        content, storages = _read_zip(stream) if stream.getvalue().startswith(b"PK") else _read_legacy(stream)
         state = content[under] if under else content
         return {name: t.array(storages[t.key]) for name, t in state.items() if isinstance(t, _Tensor)}
     except Exception as error:  # damaged pickles raise nearly anything
@@ -75,8 +78,16 @@ def _read_safetensors(path: Path) -> Weights:
         raise ModelUnavailableError(f"cannot read the checkpoint {path}: {error}") from error
 
 
-def _read_zip(path: Path) -> tuple[Any, Weights]:
-    with zipfile.ZipFile(path) as archive:
+def _weights_in_nemo(path: Path) -> bytes:
+    with tarfile.open(path) as archive:
+        members = {Path(member.name).name: member for member in archive if member.isfile()}
+        weights = archive.extractfile(members["model_weights.ckpt"])
+        assert weights
+        return weights.read()
+
+
+def _read_zip(stream: IO[bytes]) -> tuple[Any, Weights]:
+    with zipfile.ZipFile(stream) as archive:
         root = archive.namelist()[0].split("/")[0]
         unpickler = _Unpickler(archive.open(f"{root}/data.pkl"))
         content = unpickler.load()
@@ -84,14 +95,13 @@ def _read_zip(path: Path) -> tuple[Any, Weights]:
         return content, {key: np.frombuffer(archive.read(f"{root}/data/{key}"), dtypes[key]) for key in dtypes}
 
 
-def _read_legacy(path: Path) -> tuple[Any, Weights]:
-    with path.open("rb") as stream:
-        for _ in ("magic number", "version", "system"):
-            _Unpickler(stream).load()
-        unpickler = _Unpickler(stream)
-        content = unpickler.load()
-        storages = {}
-        for key in _Unpickler(stream).load():
-            count, dtype = int.from_bytes(stream.read(8), "little"), unpickler.dtypes[key]
-            storages[key] = np.frombuffer(stream.read(count * dtype.itemsize), dtype, count)
-        return content, storages
+def _read_legacy(stream: IO[bytes]) -> tuple[Any, Weights]:
+    for _ in ("magic number", "version", "system"):
+        _Unpickler(stream).load()
+    unpickler = _Unpickler(stream)
+    content = unpickler.load()
+    storages = {}
+    for key in _Unpickler(stream).load():
+        count, dtype = int.from_bytes(stream.read(8), "little"), unpickler.dtypes[key]
+        storages[key] = np.frombuffer(stream.read(count * dtype.itemsize), dtype, count)
+    return content, storages

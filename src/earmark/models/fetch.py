@@ -1,11 +1,13 @@
 """Finds a publisher's file, in `EARMARK_MODELS` or by a checked download."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from importlib import import_module
 from pathlib import Path
 
 from earmark.errors import ModelUnavailableError
 from earmark.files import sha256_of
+from earmark.models.cache import built
 from earmark.models.catalog import MODELS, File, Model
 from earmark.progress import Progress
 
@@ -26,13 +28,15 @@ def user_file(model: Model, file: File) -> Path | None:
     places = [folder / file.path]
     if len(model.files) == 1:
         places.append(folder.parent / Path(file.path).name)
+    if model.any_weights:
+        places += [place.with_suffix(".safetensors") for place in places]
     return next((place for place in places if place.is_file()), None)
 
 
 def obtain(model: Model, file: File, downloads: Path, progress: Progress) -> Path:
     """The path of `file`, with its hash checked. A download goes into the folder `downloads`."""
     if own := user_file(model, file):
-        if file.sha256 not in (None, sha256_of(own)):
+        if not model.any_weights and file.sha256 not in (None, sha256_of(own)):
             raise ModelUnavailableError(
                 f"{own} is not the publisher's file (its SHA-256 differs). Get it from {url_of(model, file)}"
             )
@@ -40,7 +44,32 @@ def obtain(model: Model, file: File, downloads: Path, progress: Progress) -> Pat
     return _download(model, file, downloads / file.path, progress)
 
 
+def as_found(model: Model) -> Model:
+    """Other weights than the publisher's get a revision of their own, so the two are never confused."""
+    own = user_file(model, model.files[0]) if model.any_weights else None
+    digest = own and sha256_of(own)
+    return replace(model, revision=digest) if digest and digest != model.files[0].sha256 else model
+
+
+def built_from_checkpoint(name: str, builder: str, progress: Progress) -> Path:
+    """The folder of a model of one file. The module `builder` fills it, and is imported only to do so."""
+    model = as_found(MODELS[name])
+
+    def build(folder: Path, downloads: Path) -> None:
+        from earmark.models.checkpoint import read_checkpoint
+
+        path = obtain(model, model.files[0], downloads, progress)
+        try:
+            import_module(builder).build(read_checkpoint(path), folder)
+        except (KeyError, ValueError) as error:
+            raise ModelUnavailableError(f"{path} does not hold the weights of {name} ({error!r})") from error
+
+    return built(model, build)
+
+
 def url_of(model: Model, file: File) -> str:
+    if model.host == "zenodo":
+        return f"https://zenodo.org/records/{model.revision}/files/{file.path}"
     if model.host == "modelscope":
         return f"https://modelscope.cn/models/{model.repository}/resolve/{model.revision}/{file.path}"
     from huggingface_hub import hf_hub_url
@@ -98,7 +127,10 @@ def _download(model: Model, file: File, target: Path, progress: Progress) -> Pat
 def _unavailable(model: Model, file: File, cause: str) -> ModelUnavailableError:
     place = Path(file.path).name if len(model.files) == 1 else f"{Path(model.repository).name}/{file.path}"
     folder = os.environ.get("EARMARK_MODELS", "a folder, and set EARMARK_MODELS to that folder")
+    other_way = "`--preset lite` needs only small models from Hugging Face."
+    if model.role == "stem":
+        other_way = f"`--separator builtin` needs no download, and {other_way}"
     return ModelUnavailableError(
         f"cannot download the model {model.name} ({cause}). Get {url_of(model, file)} and save it as "
-        f"{place} in {folder}. `--preset lite` needs only small models from Hugging Face."
+        f"{place} in {folder}. {other_way}"
     )

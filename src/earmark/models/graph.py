@@ -32,6 +32,11 @@ class Graph:
         value.name, value.dtype, value.shape = name, ir.DataType.FLOAT, ir.Shape(shape)
         self._graph.outputs.append(value)
 
+    def named(self, name: str, value: Value) -> Value:
+        """Marks a boundary within the network, so that a test can compare it with the original's."""
+        value.name = name
+        return value
+
     def __getattr__(self, operator: str) -> Callable[..., Value]:
         return lambda *operands, **attributes: self.many(operator, 1, *operands, **attributes)[0]
 
@@ -56,6 +61,12 @@ def read_initializers(path: Path) -> Weights:
     """The weights inside an ONNX file, those of its branches included."""
     values = [value for graph in ir.load(path).graphs() for value in graph.initializers.values()]
     return {value.name: value.const_value.numpy() for value in values if value.name and value.const_value}
+
+
+def batch_norm_affine(weights: Weights, name: str, epsilon: float = 1e-5) -> tuple[Array, Array]:
+    """The scale and shift that a trained batch norm comes to."""
+    scale = weights.get(f"{name}.weight", 1.0) / np.sqrt(weights[f"{name}.running_var"] + epsilon)
+    return scale, weights.get(f"{name}.bias", 0.0) - weights[f"{name}.running_mean"] * scale
 
 
 def lstm_operands(weights: Weights, pattern: str) -> tuple[Array, Array, Array]:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 
 from earmark.errors import OptionError
-from earmark.results import subtitles, tables
+from earmark.results import page, subtitles, tables
 from earmark.results.result import Result
 
 WRITERS: dict[str, Callable[[Result], str]] = {
@@ -15,6 +15,7 @@ WRITERS: dict[str, Callable[[Result], str]] = {
     "rttm": tables.rttm,
     "csv": tables.csv_table,
     "labels": tables.labels,
+    "html": page.standalone,
 }
 
 

@@ -20,12 +20,15 @@ def rows(result: Result, *, turns_first: bool = False) -> list[Row]:
     for other in (result.segments, result.turns, result.speech):
         spans = other if spans is None else spans
     if spans is None:
-        return [Row(0, result.duration, s.id, one_line(s.name or "unknown"), "") for s in result.speakers or ()]
+        return [
+            Row(0, result.duration, s.id, one_line(result.shown(s.id) if s.name else "unknown"), "")
+            for s in result.speakers or ()
+        ]
     found = []
     for span in spans:
         speaker = span.speaker if isinstance(span, Turn | Segment) else None
         text = span.text if isinstance(span, Segment) else ""
-        found.append(Row(span.start, span.end, speaker or "", one_line(result.label(speaker)), one_line(text)))
+        found.append(Row(span.start, span.end, speaker or "", one_line(result.shown(speaker)), one_line(text)))
     return found
 
 

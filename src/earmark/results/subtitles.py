@@ -46,7 +46,7 @@ def _cues(result: Result, *, show_names: bool) -> list[Cue]:
         return [Cue(row.start, row.end, row.label, (row.label or "speech",)) for row in rows(result)]
     cues: list[Cue] = []
     for segment in result.segments:
-        speaker, words = one_line(result.label(segment.speaker)), _spaced_words(segment)
+        speaker, words = one_line(result.shown(segment.speaker)), spaced_words(segment)
         if show_names and speaker and words and not (cues and cues[-1].speaker == speaker):
             words[0] = replace(words[0], text=f"{speaker}: {words[0].text.lstrip()}")
         cues += [Cue(part[0].start, part[-1].end, speaker, _lines(part)) for part in _fitting(words)]
@@ -56,7 +56,7 @@ def _cues(result: Result, *, show_names: bool) -> list[Cue]:
     return cues
 
 
-def _spaced_words(segment: Segment) -> list[Word]:
+def spaced_words(segment: Segment) -> list[Word]:
     """The words, each with whatever precedes it in the text. Text that was edited is timed evenly instead."""
     text, words, position = one_line(segment.text).strip(), [], 0
     for word in segment.words:

@@ -3,30 +3,51 @@
 import csv
 import io
 import re
+from collections.abc import Iterable, Sequence
 from pathlib import PurePath
 
 from earmark.results.result import Result
 from earmark.results.rows import clock, one_line, rows
+from earmark.timeline import Speaker
 
 
 def txt(result: Result) -> str:
     if result.speakers is not None and result.turns is None:  # an identified clip
-        return "".join(
-            f"{one_line(each.name)} (confidence {each.confidence or 0:.2f})\n" if each.name else "unknown\n"
-            for each in result.speakers
-        )
-    return "".join(f"[{clock(row.start)} - {clock(row.end)}] {_said(row.label, row.text)}\n" for row in rows(result))
+        return "".join(f"{_verdict(each)}\n" for each in result.speakers)
+    lines = [f"[{clock(row.start)} - {clock(row.end)}] {_said(row.label, row.text)}\n" for row in rows(result)]
+    notes = [
+        f"\n{one_line(f'{result.shown(s.id)}: {s.best_effort}')}\n" for s in result.speakers or () if s.best_effort
+    ]
+    return "".join(lines + notes)
+
+
+def _verdict(speaker: Speaker) -> str:
+    notes = [] if speaker.confidence is None else [f"confidence {speaker.confidence:.2f}"]
+    notes += [f"best effort: {speaker.best_effort}"] if speaker.best_effort else []
+    return one_line(f"{speaker.name} ({'; '.join(notes)})" if notes else speaker.name or "unknown")
+
+
+def spreadsheet(header: Sequence[str], lines: Iterable[Sequence[str | float | None]]) -> str:
+    """CSV in which no cell is a formula."""
+    table = io.StringIO()
+    writer = csv.writer(table, lineterminator="\n")
+    writer.writerow(header)
+    writer.writerows(
+        [f"{c:.3f}" if isinstance(c, float) else _never_a_formula(one_line(str(c or ""))) for c in line]
+        for line in lines
+    )
+    return table.getvalue()
 
 
 def csv_table(result: Result) -> str:
-    table = io.StringIO()
-    writer = csv.writer(table, lineterminator="\n")
-    writer.writerow(["start", "end", "speaker", "name", "text"])
-    names = {each.id: one_line(each.name or "") for each in result.speakers or ()}
+    """With one more column if any name is only a best effort."""
+    speakers = {each.id: (each.name, each.best_effort) for each in result.speakers or ()}
+    header = ["start", "end", "speaker", "name", "text", *["best_effort"] * any(why for _, why in speakers.values())]
+    lines = []
     for row in rows(result):
-        cells = (row.speaker, names.get(row.speaker, ""), row.text)
-        writer.writerow([f"{row.start:.3f}", f"{row.end:.3f}", *map(_never_a_formula, cells)])
-    return table.getvalue()
+        name, why = speakers.get(row.speaker, (None, None))
+        lines.append((float(row.start), float(row.end), row.speaker, name, row.text, why)[: len(header)])
+    return spreadsheet(header, lines)
 
 
 def rttm(result: Result) -> str:
@@ -35,7 +56,8 @@ def rttm(result: Result) -> str:
 
     name = field(PurePath(result.source or "audio").stem)
     return "".join(
-        f"SPEAKER {name} 1 {row.start:.3f} {row.duration:.3f} <NA> <NA> {field(row.label) or 'speech'} <NA> <NA>\n"
+        f"SPEAKER {name} 1 {row.start:.3f} {row.duration:.3f} <NA> <NA> "
+        f"{field(result.label(row.speaker)) or 'speech'} <NA> <NA>\n"
         for row in rows(result, turns_first=True)
     )
 

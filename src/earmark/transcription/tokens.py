@@ -6,6 +6,7 @@ from statistics import fmean
 
 from earmark.timeline import Word
 
+UNSPACED = ("zh", "ja", "th", "lo", "my", "yue", "km", "bo")  # languages that are written without spaces
 LOOP_REPEATS, LOOP_TOKENS = 3, 24  # a loop repeats at least this often, and over at least this many tokens
 
 

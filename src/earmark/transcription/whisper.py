@@ -18,7 +18,7 @@ from earmark.progress import Progress, no_progress
 from earmark.timeline import Word
 from earmark.transcription.features import FRAMES, HOP, LogMel
 from earmark.transcription.sources import prepare
-from earmark.transcription.tokens import timed_words, without_loop
+from earmark.transcription.tokens import UNSPACED, timed_words, without_loop
 
 FEWEST_FRAMES = 16  # alignment smooths over seven steps of two frames
 MOST_PROMPT_TOKENS = 200  # half of Whisper's context goes to its answer
@@ -29,8 +29,8 @@ MOST_REPLICAS = 4  # each needs its own working memory; further threads are shar
 class Decoding:
     language: str | None
     prompt: str | None
-    translate: bool
-    beam_size: int
+    translate: bool = False
+    beam_size: int = 3
 
     def __post_init__(self) -> None:
         if not 1 <= self.beam_size <= 20:
@@ -99,7 +99,7 @@ class Whisper:
                 suppress_tokens=get_suppressed_tokens(tokenizer, [-1]),
             )
         texts = [without_loop([t for t in answer.sequences_ids[0] if t < tokenizer.eot]) for answer in answers]
-        spaced = decoding.translate or decoding.language not in ("zh", "ja", "th", "lo", "my", "yue", "km", "bo")
+        spaced = decoding.translate or decoding.language not in UNSPACED
         return [self._align(window, text, tokenizer, spaced) for window, text in zip(windows, texts, strict=True)]
 
     def _align(self, window: Encoded, text: list[int], tokenizer: Tokenizer, spaced: bool) -> list[Word]:

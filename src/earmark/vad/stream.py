@@ -1,7 +1,7 @@
 """Live streams. This is the hot path of voice agents: buffers are bytes, since NumPy calls cost microseconds."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -33,6 +33,7 @@ class VadStream:
     def __init__(self, vad: "SileroVad", sample_rate: int, encoding: str | None, rules: SpeechRules) -> None:
         check_format(sample_rate)
         self.vad, self.sample_rate = vad, sample_rate
+        self.overhear: Callable[[bytes], object] | None = None  # is given the audio as the model hears it, in float32
         self._encoding, self._rules = encoding, rules
         self._byte_values = byte_decoder(encoding) if encoding else None
         chunk = np.zeros((1, 1, vad.width), np.float32)
@@ -76,7 +77,7 @@ class VadStream:
     def flush(self) -> StreamUpdate:
         """Ends the audio: runs what is left and closes open speech. The stream is then as new."""
         if self._resampler:
-            self._pending += self._resampler.resample_chunk(np.zeros(0, np.float32), last=True).tobytes()
+            self._keep(self._resampler.resample_chunk(np.zeros(0, np.float32), last=True).tobytes())
         unheard = len(self._pending) - (self._width - self._hop)
         length = self._segmenter.position + unheard // _FLOAT.itemsize
         self._pending += bytes(-unheard % self._hop)
@@ -99,8 +100,13 @@ class VadStream:
     def _append(self, samples: Floats, odd_byte: bytes) -> None:
         if self._resampler:
             samples = self._resampler.resample_chunk(np.ascontiguousarray(samples))
-        self._pending += samples.tobytes()
+        self._keep(samples.tobytes())
         self._odd_byte = odd_byte
+
+    def _keep(self, audio: bytes) -> None:
+        self._pending += audio
+        if self.overhear:
+            self.overhear(audio)
 
     def _run(self, length: float = math.inf) -> StreamUpdate:
         """If the model fails, the audio stays pending, and so no time is lost."""

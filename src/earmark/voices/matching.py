@@ -1,55 +1,143 @@
 """Gives a voiceprint a name, or none. Unknown beats a wrong name."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from earmark.arrays import Floats
-from earmark.embedding.base import Traits, Voiceprint
+from earmark.arrays import Floats, Indices
+from earmark.embedding.base import Voiceprint, pooled
+from earmark.timeline import NearMiss, Speaker
 
-CONFIDENT = 0.9  # a name needs this probability
+CONFIDENT, NEAR_MISS = 0.9, 0.1  # probabilities
 FEWEST_STRANGERS = 12  # a stranger is as likely as all the known people together, and at least as this many
+LOUD_MUSIC = 4.0  # dB of speech over music
+UNDER_MUSIC = "matched under loud music; enrol a sample of this person over such music"
+NOT_SPEECH = "matched on a voice that may not be speech; if it is singing, enrol a sung sample of this person"
+
+Ratios = NDArray[np.float64]
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """How one model's cosines become names."""
+
+    weights: tuple[float, ...] | None  # of `match_features`
+    threshold: float | None = None  # a cosine, for a model that has no weights yet
+
+
+class Known(NamedTuple):
+    name: str
+    id: str | None  # None for someone in a plain folder
+    spoken: Sequence[Voiceprint]
+    sung: Sequence[Voiceprint] = ()
+    former_ids: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
 class Profiles:
-    """The known people, as one voice model hears them."""
+    """The known people, as one voice model hears them. Each has a row for each kind of sample that they have."""
 
     model: str
+    scoring: Scoring
     names: tuple[str, ...]
-    vectors: Floats  # [people, dimensions], of unit length
-    evidence: Floats  # [people]
+    ids: tuple[str | None, ...]
+    by_id: dict[str, int]  # former ids too
+    vectors: Floats  # [rows, dimensions]
+    conditions: Floats  # [3, rows]
+    first_rows: Indices  # [people]
 
     @classmethod
-    def of(cls, model: str, people: dict[str, Voiceprint]) -> "Profiles":
-        vectors = np.array([each.vector for each in people.values()], np.float32)
-        return cls(model, tuple(people), vectors, np.array([each.evidence for each in people.values()], np.float32))
+    def of(cls, model: str, scoring: Scoring, people: Sequence[Known]) -> "Profiles":
+        rows = [_kinds(person) for person in people]
+        prints = [each for own in rows for each in own]
+        return cls(
+            model,
+            scoring,
+            tuple(person.name for person in people),
+            tuple(person.id for person in people),
+            {id: number for number, each in enumerate(people) for id in (each.id, *each.former_ids) if id},
+            np.array([each.vector for each in prints], np.float32),
+            np.array([conditions_of(each) for each in prints], np.float32).T.copy(),
+            np.cumulative_sum([len(own) for own in rows], dtype=np.intp, include_initial=True)[:-1],
+        )
+
+    @classmethod
+    def nobody(cls, model: str) -> "Profiles":
+        return cls.of(model, Scoring(None), [])
 
     def fingerprint(self) -> str:
-        return hashlib.sha256(repr(self.names).encode() + self.vectors.tobytes()).hexdigest()
+        described = ascii((self.names, self.ids, self.scoring)).encode()
+        return hashlib.sha256(described + self.vectors.tobytes()).hexdigest()
+
+    def log_ratios(self, voice: Voiceprint) -> Ratios:
+        """[people]: how much likelier the voice is theirs than a stranger's."""
+        return np.maximum.reduceat(log_ratios(voice, self.vectors, self.conditions, self.scoring), self.first_rows)
 
 
-def match_features(voice: Voiceprint, profiles: Profiles) -> Floats:
-    """[people, 4]. A weighted sum of these is the log likelihood ratio of being that person.
+def _kinds(person: Known) -> list[Voiceprint]:
+    """Pooled apart, since a mean of speech and song, or of studio and telephone, resembles neither."""
+    kinds: dict[tuple[bool, bool], list[Voiceprint]] = {}
+    for each in person.spoken:
+        kinds.setdefault((each.narrow > 0.5, each.music < LOUD_MUSIC), []).append(each)
+    return [pooled(prints) for prints in (*kinds.values(), person.sung) if prints]
 
-    Short or masked speech, on either side, lowers a true match's cosine, and the ratio allows for that.
+
+def conditions_of(voice: Voiceprint) -> tuple[float, float, float]:
+    """How short, how masked and how narrow in band it is, each from 0 to 1."""
+    return 1 / (1 + voice.seconds), 1 - voice.clarity, voice.narrow
+
+
+def match_features(voice: Voiceprint, vectors: Floats, conditions: Floats) -> Floats:
+    """[rows, 12]. A weighted sum of these is the log likelihood ratio of being the same person.
+
+    Short, masked or narrow speech on either side lowers a true match's cosine. Music or a telephone on
+    both sides also raises a false one's.
     """
-    cosines = np.einsum("pd,d->p", profiles.vectors, voice.vector)
-    doubt = 1 / (1 + voice.evidence) + 1 / (1 + profiles.evidence)
-    return np.stack([np.ones_like(cosines), cosines, doubt, cosines * doubt], axis=1)
+    (short, masked, narrow), (own_short, own_masked, own_narrow) = conditions, conditions_of(voice)
+    either, both = np.maximum(narrow, own_narrow), narrow * own_narrow
+    terms = np.stack([np.ones_like(short), short + own_short, masked + own_masked, masked * own_masked, either, both])
+    return np.vstack([terms, terms * np.einsum("pd,d->p", vectors, voice.vector)]).T
 
 
-def confidences(features: Floats, weights: Sequence[float]) -> NDArray[np.float64]:
+def log_ratios(voice: Voiceprint, vectors: Floats, conditions: Floats, scoring: Scoring) -> Ratios:
+    """[rows]. Without weights this is only a ranking, which passes `enough` at the publisher's threshold."""
+    if scoring.weights is None:
+        cosines = np.einsum("pd,d->p", vectors, voice.vector).astype(np.float64)
+        return np.asarray(enough(1) + 40 * (cosines - scoring.threshold))
+    return np.asarray(np.einsum("pf,f->p", match_features(voice, vectors, conditions), np.array(scoring.weights)))
+
+
+def enough(people: int, probability: float = CONFIDENT) -> float:
+    """The log ratio that makes one of so many people that probable, if no other comes close."""
+    return float(np.log(max(people, FEWEST_STRANGERS) * probability / (1 - probability)))
+
+
+def confidences(ratios: Ratios) -> Ratios:
     """[people]: the probability of being each, rather than another of them or a stranger."""
-    ratios: NDArray[np.float64] = np.exp(np.einsum("pf,f->p", features, np.array(weights, np.float64)))
-    return ratios / float(ratios.sum() + max(len(ratios), FEWEST_STRANGERS))
+    odds = np.exp(np.minimum(ratios, 700))
+    return odds / float(odds.sum() + max(len(odds), FEWEST_STRANGERS))
 
 
-def best_match(voice: Voiceprint, profiles: Profiles, traits: Traits) -> tuple[str, float] | None:
-    """A name and the probability that it is right, if that is high enough."""
-    each = confidences(match_features(voice, profiles), traits.match_weights)
-    best = int(each.argmax())
-    return (profiles.names[best], float(each[best])) if each[best] >= CONFIDENT else None
+def named(id: str, voice: Voiceprint | None, profiles: Profiles | None) -> Speaker:
+    if voice is None or profiles is None or not profiles.names:
+        return Speaker(id)
+    ratios = profiles.log_ratios(voice)
+    best = int(ratios.argmax())
+    name, person = profiles.names[best], profiles.ids[best]
+    doubt = NOT_SPEECH if voice.doubted > 0.5 else UNDER_MUSIC if voice.music < LOUD_MUSIC else None
+    if profiles.scoring.weights is None:
+        return Speaker(id, name, None, person, doubt) if ratios[best] >= enough(1) else Speaker(id)
+    confidence = float(confidences(ratios)[best])
+    if confidence >= CONFIDENT:
+        return Speaker(id, name, confidence, person, doubt)
+    return Speaker(id, maybe=NearMiss(name, person, confidence) if confidence >= NEAR_MISS else None)
+
+
+def likeness(voice: Voiceprint, others: Iterable[Voiceprint], scoring: Scoring) -> Ratios:
+    """The log ratio of being the same person as each of `others`, of which there is at least one."""
+    vectors, conditions = zip(*((each.vector, conditions_of(each)) for each in others), strict=True)
+    return log_ratios(voice, np.array(vectors), np.array(conditions, np.float32).T, scoring)

@@ -1,37 +1,30 @@
-"""The four tasks, from audio to a Result."""
+"""The tasks, from audio to a Result."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, Unpack, overload
 
 from earmark.arrays import Floats
-from earmark.audio.recording import Recording
 from earmark.audio.samples import RATE
-from earmark.audio.source import Audio, Selection, Source, name_of
+from earmark.audio.source import Audio, Reading, Source, name_of, opened, split_reading
 from earmark.diarization.clustering import SpeakerCount
-from earmark.diarization.diarizer import diarize as find_turns
-from earmark.diarization.turns import PAUSE_IN_TURN
-from earmark.errors import AudioError, OptionError
+from earmark.errors import OptionError
+from earmark.files import PathLike
 from earmark.progress import Progress, no_progress
-from earmark.results.result import Result
-from earmark.timeline import S, Segment, Span, Speaker, Turn, merged, shifted
+from earmark.results.result import Provenance, Result
+from earmark.timeline import S, Segment, Span, Speaker, Turn, clipped, merged, shifted, total_duration
 from earmark.vad.detector import Detector
-from earmark.voices.matching import Profiles
+from earmark.voices.matching import Profiles, Scoring, named
+from earmark.workflows.diarizing import Pass, channel_turns, passes, speaker_on
 from earmark.workflows.engine import Engine
-from earmark.workflows.naming import KnownVoices, Namer
-from earmark.workflows.speech import Listener, SpeechFinder
+from earmark.workflows.hearing import SPEAKER_EXCERPTS, Ears
+from earmark.workflows.naming import KnownVoices, Namer, corrected, saved_speech
+from earmark.workflows.speech import SpeechFinder
 
-
-class Reading(TypedDict, total=False):
-    """Options that every task takes."""
-
-    sample_rate: int | None  # of an array
-    track: int | None  # which audio track, from 1; by default the one that a player would choose
-    start: float  # seconds; times in the result stay on the whole recording's clock
-    end: float | None
-    channels: Literal["mix", "separate"]  # separate: each channel is one speaker
+if TYPE_CHECKING:
+    from earmark.workflows.live.stream import LiveStream
+    from earmark.workflows.stems import Stems
 
 
 @dataclass
@@ -41,6 +34,7 @@ class _Findings:
     duration: float = 0.0
     language: str | None = None
     speech: list[Span] = field(default_factory=list)
+    music: list[Span] = field(default_factory=list)
     speakers: list[Speaker] = field(default_factory=list)
     turns: list[Turn] = field(default_factory=list)
     segments: list[Segment] = field(default_factory=list)
@@ -56,12 +50,15 @@ class Pipeline:
         voice_model: str | None = None,
         whisper: str | Path | None = None,
         voices: KnownVoices | None = None,
+        separate: str = "auto",
+        separator: str = "builtin",
         threads: int | None = None,
         device: str = "cpu",
     ) -> None:
-        """`voices` serves the calls that give none of their own."""
-        self.engine = Engine(preset, voice_model, str(whisper) if whisper else None, threads, device)
-        self._namer = Namer(self.engine)
+        """`voices` serves the calls that give none of their own. Without it, the user's own library does."""
+        whisper = str(whisper) if whisper else None
+        self.engine = Engine(preset, voice_model, whisper, separate, separator, threads, device)
+        self.namer = Namer(self.engine)
         self._voices = voices
 
     def transcribe(
@@ -93,28 +90,25 @@ class Pipeline:
             raise OptionError("voices and a number of speakers are of no use without speakers")
         finder, found = SpeechFinder(vad, self.engine.silero(), {}), _Findings()
         models = {"speech": finder.name, **(self._speaker_models() if diarize else {})}
-        with _opened(audio, reading) as source:
+        with opened(audio, reading) as source:
             whisper = self.engine.whisper(progress)
             whisper.check(decoding)
             profiles = self.profiles(voices, progress=progress) if diarize else None
-            for channel, recording, listener in self._passes(source, found):
-                turns: list[Turn] = []
-                if diarize:
-                    turns = self._turns(recording, listener, channel, count, keep_singing, progress)
-                    found.speakers += self._namer.speakers(recording, turns, profiles, progress)
-                _load(recording, progress)
-                speech = listener.speech() if finder.is_default else finder.find(recording.blocks())
+            for each in self._passes(source, found, progress):
+                recording, turns = each.recording, each.turns(count, keep_singing=keep_singing) if diarize else []
+                found.speakers += self.namer.speakers(recording, turns, profiles, progress)
+                speech = each.speech if finder.is_default else finder.find(recording.blocks())
                 # Turns hold speech that Silero misses under music, and leave singing out.
                 spoken = merged(turns) if diarize and finder.is_default else speech.spans
                 words, heard = transcribe(whisper, recording, spoken, speech.activity, decoding, progress)
                 found.language = found.language or heard
                 found.speech += spoken
                 found.turns += turns
-                found.segments += attribute(words, turns)
+                found.segments += _with_music(attribute(words, turns), each)
             found.segments = mark_overlaps(found.segments, found.turns)
             computed = ("speakers", "turns") if diarize else ()
             models["words"] = self.engine.whisper_name
-            return _result(source, found, models, "speech", "segments", *computed)
+            return _result(source, found, models, "speech", "music", "segments", *computed)
 
     def diarize(
         self,
@@ -130,14 +124,15 @@ class Pipeline:
     ) -> Result:
         """Who spoke when."""
         count, found = _count(speakers, min_speakers, max_speakers, reading), _Findings()
-        with _opened(audio, reading) as source:
+        with opened(audio, reading) as source:
             profiles = self.profiles(voices, progress=progress)
-            for channel, recording, listener in self._passes(source, found):
-                turns = self._turns(recording, listener, channel, count, keep_singing, progress)
-                found.speakers += self._namer.speakers(recording, turns, profiles, progress)
+            for each in self._passes(source, found, progress):
+                turns = each.turns(count, keep_singing=keep_singing)
+                found.speakers += self.namer.speakers(each.recording, turns, profiles, progress)
                 found.speech += turns
                 found.turns += turns
-            return _result(source, found, {"speech": "silero", **self._speaker_models()}, "speech", "speakers", "turns")
+            models = {"speech": "silero", **self._speaker_models()}
+            return _result(source, found, models, "speech", "music", "speakers", "turns")
 
     def identify(
         self,
@@ -149,31 +144,90 @@ class Pipeline:
     ) -> Result:
         """Whose voice a clip is: one entry in `speakers`, or one for each separate channel."""
         found = _Findings()
-        with _opened(audio, reading) as source:
+        with opened(audio, reading) as source:
             profiles = self.profiles(voices, progress=progress)
-            for channel, recording, listener in self._passes(source, found):
-                _load(recording, progress)
-                voice = self._namer.clip_print(recording, listener.speech(), progress, speech_only=False)
-                found.speakers.append(self._namer.speaker(_speaker_on(channel or 0), voice, profiles, progress))
-            if profiles is None:
-                source.warnings.append("no voices were given, so nobody can be named")
-            return _result(source, found, {"voice": self.engine.voice_model_name}, "speakers")
+            for each in self._passes(source, found, progress):
+                speech = each.speech
+                voice = self.namer.clip_print(each.recording, speech, progress) if profiles else None
+                found.speakers.append(named(speaker_on(each.channel or 0), voice, profiles))
+            if not (profiles and profiles.names):
+                source.warnings.append("no voices were given or enrolled, so nobody can be named")
+            return _result(source, found, {"voice": self.engine.voice_model_name}, "music", "speakers")
 
     def detect_speech(
         self, audio: Audio, *, vad: str | Detector = "silero", progress: Progress = no_progress, **options: Any
     ) -> Result:
         """Where anyone speaks. `options` are those of `Reading`, and the fields of `SpeechRules`."""
-        reading: Any = {each.name: options.pop(each.name) for each in fields(Selection) if each.name in options}
-        finder, found = SpeechFinder(vad, self.engine.silero(), options), _Findings()
-        with _opened(audio, reading) as source:
+        reading, rules = split_reading(options)
+        finder, found = SpeechFinder(vad, self.engine.silero(), rules), _Findings()
+        with opened(audio, reading) as source:
             for channel in source.channels():  # straight from the decoder: nothing is read twice
                 speech = finder.find(_reported(source.mono(channel), source, progress))
                 found.duration = speech.activity.length / RATE
                 found.speech += speech.spans
-                found.turns += [] if channel is None else _channel_turns(speech.spans, channel)
+                found.turns += [] if channel is None else channel_turns(speech.spans, channel)
             found.speakers = [Speaker(id) for id in dict.fromkeys(turn.speaker for turn in found.turns)]
             computed = ("speakers", "turns") if source.selection.channels == "separate" else ()
             return _result(source, found, {"speech": finder.name}, "speech", *computed)
+
+    @overload
+    def separate(self, audio: Audio, *, progress: Progress = ..., **reading: Unpack[Reading]) -> "Stems": ...
+    @overload
+    def separate(
+        self,
+        audio: Audio,
+        output: PathLike,
+        accompaniment: PathLike | None = None,
+        *,
+        progress: Progress = ...,
+        **reading: Unpack[Reading],
+    ) -> None: ...
+    def separate(
+        self,
+        audio: Audio,
+        output: PathLike | None = None,
+        accompaniment: PathLike | None = None,
+        *,
+        progress: Progress = no_progress,
+        **reading: Unpack[Reading],
+    ) -> "Stems | None":
+        """The voice and the accompaniment as arrays or, with little memory at any length, into files."""
+        from earmark.workflows.stems import separation, targets_of, write_stems
+
+        if output is None and accompaniment is not None:
+            raise OptionError("a file for the accompaniment needs one for the voice: give output too")
+        targets = [] if output is None else targets_of(output, accompaniment)
+        with opened(audio, reading) as source:
+            if (name := name_of(audio)) and any(path.exists() and path.samefile(name) for path, _ in targets):
+                raise OptionError(f"{name} is the input, and would be written over")
+            stems = separation(self.engine, source, progress)
+            if not targets:
+                return stems.whole()
+            write_stems(stems, targets)
+            return None
+
+    def stream(
+        self,
+        sample_rate: int = RATE,
+        *,
+        encoding: str = "pcm16",
+        words: bool = True,
+        voices: KnownVoices | None = None,
+        language: str | None = None,
+        prompt: str | None = None,
+        progress: Progress = no_progress,
+    ) -> "LiveStream":
+        """One live source of mono audio. `encoding` is that of packets that come as bytes."""
+        from earmark.workflows.live.stream import LiveStream
+
+        def known() -> tuple[Profiles | None, Scoring]:
+            profiles = self.profiles(voices)
+            return profiles, profiles.scoring if profiles and profiles.names else self.namer.scoring(None, no_progress)
+
+        self.profiles(voices, progress=progress)
+        return LiveStream(
+            self.engine, known, sample_rate, encoding, words=words, language=language, prompt=prompt, progress=progress
+        )
 
     def rename(
         self,
@@ -184,53 +238,63 @@ class Pipeline:
         progress: Progress = no_progress,
         **reading: Unpack[Reading],
     ) -> Result:
-        """`result` with its speakers named afresh. Give the audio and `reading` that it was made from."""
-        found = _Findings()
-        with _opened(audio, reading) as source:
-            profiles = self.profiles(voices, progress=progress)
-            for channel, recording, _ in self._passes(source, found):
-                _load(recording, progress)
-                own = (t for t in result.turns or () if channel is None or t.speaker == _speaker_on(channel))
-                turns = [shifted(turn, -source.selection.start) for turn in own]
-                found.speakers += self._namer.speakers(recording, turns, profiles, progress)
-        return replace(result, speakers=tuple(found.speakers)).rounded()
+        """`result` with its speakers named afresh, but for corrected ones. Give the audio that it was made from."""
+        speakers, profiles = {each.id: each for each in result.speakers or ()}, self.profiles(voices, progress=progress)
+        open_ids = [id for id, each in speakers.items() if not each.corrected]
+        with opened(audio, reading_of(result) | reading) as source:
+            heard = (
+                saved_speech(source, turns_of(result), open_ids, SPEAKER_EXCERPTS)
+                if profiles and profiles.names
+                else {}
+            )
+        prints = dict(zip(heard, Ears(self.engine, progress).hear_each(heard.values()), strict=True)) if heard else {}
+        fresh = (
+            corrected(s, profiles) if s.corrected else named(id, prints.get(id), profiles) for id, s in speakers.items()
+        )
+        models = {**result.models, "names": self.engine.voice_model_name}
+        if models["names"] == models.get("voice"):
+            del models["names"]
+        return replace(result, speakers=tuple(fresh), models=models).rounded()
+
+    def load(self, *, progress: Progress = no_progress) -> None:
+        """Fetches and loads all that `transcribe` needs now, rather than on its first call."""
+        engine = self.engine
+        for load in (engine.voice_model, engine.segmentation, engine.separator, engine.whisper):
+            load(progress)
+        self.profiles(progress=progress)
 
     def profiles(self, voices: KnownVoices | None = None, *, progress: Progress = no_progress) -> Profiles | None:
         """The known people as this pipeline's voice model hears them. They can be passed as `voices`."""
-        return self._namer.profiles(self._voices if voices is None else voices, progress)
+        return self.namer.profiles(self._voices if voices is None else voices, progress)
 
     def _speaker_models(self) -> dict[str, str]:
-        return {"turns": "segmentation", "voice": self.engine.voice_model_name}
+        stem = {"stem": self.engine.separator_name} if self.engine.separate == "always" else {}
+        return {"turns": "segmentation", "voice": self.engine.voice_model_name, **stem}
 
-    def _passes(self, source: Source, found: _Findings) -> Iterator[tuple[int | None, Recording, Listener]]:
-        """Silero hears each recording as it is decoded."""
-        for channel in source.channels():
-            listener = SpeechFinder("silero", self.engine.silero(), {}).listener()
-            with Recording(listener.overhear(source.mono(channel)), lambda: source.estimated_duration) as recording:
-                yield channel, recording, listener
-                found.duration = recording.duration
+    def _passes(self, source: Source, found: _Findings, progress: Progress) -> Iterator[Pass]:
+        for each in passes(self.engine, source, progress):
+            yield each
+            found.music += each.music.spans(each.recording.duration)
+            found.duration = each.recording.duration
 
-    def _turns(
-        self,
-        recording: Recording,
-        listener: Listener,
-        channel: int | None,
-        count: SpeakerCount,
-        keep_singing: bool,
-        progress: Progress,
-    ) -> list[Turn]:
-        engine = self.engine
-        if channel is not None:
-            _load(recording, progress)
-            return _channel_turns(listener.speech().spans, channel)
-        model = engine.voice_model(progress)
-        activity = engine.segmentation(progress).activity(recording, engine.workers, progress)
-        turns = find_turns(
-            recording, activity, listener.speech().scores, model, engine.workers,
-            count=count, keep_singing=keep_singing, progress=progress,
-        )  # fmt: skip
-        # To the millisecond, as they are saved, so that naming a saved result gives the same names.
-        return [Turn(round(turn.start, 3), round(turn.end, 3), turn.speaker) for turn in turns]
+
+def reading_of(result: Result) -> Reading:
+    return {"track": result.audio.track, "channels": result.audio.channels} if result.audio else {}
+
+
+def turns_of(result: Result) -> Sequence[Turn]:
+    """An identified clip is one turn."""
+    if result.turns is not None:
+        return result.turns
+    return [Turn(result.audio.start if result.audio else 0, result.duration, s.id) for s in result.speakers or ()]
+
+
+def _with_music(segments: Iterable[Segment], heard: Pass) -> Iterator[Segment]:
+    playing = heard.music.spans(heard.recording.duration)
+    for segment in segments:
+        over = clipped(playing, segment)
+        audible = total_duration(over) > min(0.5, segment.duration / 2)
+        yield replace(segment, speech_to_music=round(heard.music.level(over), 1)) if audible else segment
 
 
 def _count(exactly: int | None, least: int | None, most: int | None, reading: Reading) -> SpeakerCount:
@@ -240,38 +304,12 @@ def _count(exactly: int | None, least: int | None, most: int | None, reading: Re
     return count
 
 
-@contextmanager
-def _opened(audio: Audio, reading: Reading) -> Iterator[Source]:
-    """Opens the audio before any model is fetched, and puts the file's name on errors about it."""
-    try:
-        with Source(audio, Selection(**reading)) as source:
-            source.check()
-            yield source
-    except AudioError as error:
-        if name := name_of(audio):
-            raise AudioError(f"{name}: {error}") from error
-        raise
-
-
-def _load(recording: Recording, progress: Progress) -> None:
-    while recording.length < recording.load(recording.length + 60 * RATE):
-        progress("Finding speech", recording.duration, recording.expected_duration)
-
-
 def _reported(pieces: Iterable[Floats], source: Source, progress: Progress) -> Iterator[Floats]:
     done = 0.0
     for piece in pieces:
         done += len(piece) / RATE
-        progress("Finding speech", done, source.estimated_duration and max(source.estimated_duration, done))
+        progress("Finding speech", done, source.expected_after(done))
         yield piece
-
-
-def _speaker_on(channel: int) -> str:
-    return f"S{channel + 1}"
-
-
-def _channel_turns(speech: Sequence[Span], channel: int) -> list[Turn]:
-    return [Turn(span.start, span.end, _speaker_on(channel)) for span in merged(speech, gap=PAUSE_IN_TURN)]
 
 
 def _result(source: Source, found: _Findings, models: dict[str, str], *computed: str) -> Result:
@@ -280,11 +318,16 @@ def _result(source: Source, found: _Findings, models: dict[str, str], *computed:
 
     parts: dict[str, Any] = {
         "speech": placed(merged(found.speech, gap=-1e-9)),  # segments that only touch stay apart
+        "music": placed(merged(found.music)),
         "speakers": tuple(found.speakers),
         "turns": placed(found.turns),
         "segments": placed(found.segments),
     }
+    chosen, sha256 = source.selection, source.sha256()
     return Result(
+        audio=Provenance(sha256=sha256, track=chosen.track, channels=chosen.channels, start=chosen.start)
+        if sha256
+        else None,
         source=source.name,
         duration=source.selection.start + found.duration,
         language=found.language,

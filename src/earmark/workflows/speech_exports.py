@@ -7,12 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from earmark.arrays import Floats
-from earmark.audio.samples import RATE
+from earmark.audio.samples import RATE, Block
 from earmark.audio.source import Source, downmixed, resampled
 from earmark.audio.write import write_audio
 from earmark.errors import OptionError
 from earmark.results.result import Result
-from earmark.timeline import Span
 from earmark.workflows.speech import SpeechFinder
 
 PLOT_COLUMNS = 2000
@@ -20,38 +19,21 @@ PLOT_COLUMNS = 2000
 
 def write_speech(result: Result, source: Source, path: Path) -> None:
     """The speech alone, joined, as mono WAV at the source's own rate."""
-    rate, parts = _speech_parts(result, source)
-    write_audio(path, (samples for _, samples in parts), rate)
+    write_mono(path, (block for _, block in source.parts(result.speech or ())))
 
 
 def write_clips(result: Result, source: Source, folder: Path) -> None:
     """One WAV file a segment, named by its times in seconds."""
-    rate, parts = _speech_parts(result, source)
     folder.mkdir()
-    for span, own in groupby(parts, lambda part: part[0]):
-        write_audio(folder / f"{span.start:09.3f}-{span.end:09.3f}.wav", (samples for _, samples in own), rate)
+    for span, own in groupby(source.parts(result.speech or ()), lambda part: part[0]):
+        write_mono(folder / f"{span.start:09.3f}-{span.end:09.3f}.wav", (block for _, block in own))
 
 
-def _speech_parts(result: Result, source: Source) -> tuple[int, Iterator[tuple[Span, Floats]]]:
-    """The rate, and the samples of each segment, in one or more parts."""
-    pieces = downmixed(source.blocks(), None)
+def write_mono(path: Path, blocks: Iterator[Block], channel: int | None = None) -> None:
+    """One channel or a downmix, at the first block's rate."""
+    pieces = downmixed(blocks, channel)
     first = next(pieces, (np.zeros(0, np.float32), RATE))
-    rate, start = first[1], source.selection.start
-
-    def parts() -> Iterator[tuple[Span, Floats]]:
-        spans, position = iter(result.speech or ()), 0
-        span = next(spans, None)
-        for samples in resampled(chain([first], pieces), rate):
-            while span:
-                begin, end = (round((time - start) * rate) - position for time in (span.start, span.end))
-                if begin < len(samples):
-                    yield span, samples[max(begin, 0) : end]
-                if end > len(samples):
-                    break
-                span = next(spans, None)
-            position += len(samples)
-
-    return rate, parts()
+    write_audio(path, resampled(chain([first], pieces), first[1]), first[1])
 
 
 def check_plotting() -> None:

@@ -4,6 +4,7 @@ import inspect
 from typing import Any
 
 from earmark.audio.source import Audio
+from earmark.files import PathLike
 from earmark.results.result import Result
 from earmark.workflows.pipeline import Pipeline
 
@@ -26,6 +27,14 @@ def identify(audio: Audio, **options: Any) -> Result:
 def detect_speech(audio: Audio, **options: Any) -> Result:
     """Where anyone speaks. Takes the options of `Pipeline` and of `Pipeline.detect_speech`."""
     return _pipeline(options).detect_speech(audio, **options)
+
+
+def separate(
+    audio: Audio, output: PathLike | None = None, accompaniment: PathLike | None = None, **options: Any
+) -> Any:
+    """The voice without the music: as `Stems`, or into files. Takes the options of `Pipeline` and its `separate`."""
+    pipeline: Any = _pipeline(options)
+    return pipeline.separate(audio, output, accompaniment, **options)
 
 
 def _pipeline(options: dict[str, Any]) -> Pipeline:

@@ -1,0 +1,154 @@
+"""Finds the unnamed voices that recur across saved results."""
+
+import os
+import shlex
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from earmark.archive.relabelling import MOST_AT_ONCE, setup_for
+from earmark.archive.saved import OnError, Results, for_each, result_files
+from earmark.audio.source import Reading, opened
+from earmark.embedding.base import Voiceprint, pooled
+from earmark.errors import ResultError
+from earmark.files import PathLike
+from earmark.progress import Progress, no_progress
+from earmark.results.result import Result
+from earmark.timeline import Span, solos, spans_by_speaker, total_duration
+from earmark.voices.library import library_for
+from earmark.voices.matching import Scoring, conditions_of, enough, log_ratios
+from earmark.workflows.diarizing import channel_of
+from earmark.workflows.hearing import SPEAKER_EXCERPTS, Ears
+from earmark.workflows.naming import saved_speech
+from earmark.workflows.originals import original_audio
+from earmark.workflows.pipeline import Pipeline, reading_of, turns_of
+from earmark.workflows.speech_exports import write_mono
+
+SURE = 0.99  # the probability that joins two speakers; one wrong join would put a wrong name on many episodes
+LEAST_AIRTIME = 2.0  # seconds in an episode
+CLIP = 10.0  # seconds
+
+
+@dataclass(frozen=True)
+class Appearance:
+    result: Path
+    speaker: str
+    seconds: float
+
+
+@dataclass(frozen=True)
+class UnknownVoice:
+    appearances: tuple[Appearance, ...]  # the best one to enrol from comes first
+    seconds: float
+    clip: Path | None
+    command: str  # names them, once NAME is replaced
+
+
+@dataclass
+class _Heard:
+    appearance: Appearance
+    voice: Voiceprint
+    audio: Path
+    episode: str  # the same for copies of one recording
+    longest: Span
+    reading: Reading
+
+
+def discover(
+    results: Results,
+    *,
+    clips: PathLike | None = None,
+    min_episodes: int = 2,
+    voices: PathLike | None = None,
+    audio: PathLike | None = None,
+    trust_audio: bool = False,
+    on_error: OnError = None,
+    progress: Progress = no_progress,
+    **setup: Any,
+) -> list[UnknownVoice]:
+    """Most airtime first. A clip of each is written into the folder `clips`, if it is given."""
+    files = result_files(results)
+    first = next(for_each(files, Result.load, lambda _: None), None)
+    pipeline = Pipeline(**(setup_for(first, setup) if first else setup))
+
+    def hear(path: Path) -> list[_Heard]:
+        result = Result.load(path)
+        if result.speakers is None:
+            raise ResultError("it has no speakers")
+        airtime = {id: total_duration(spans) for id, spans in spans_by_speaker(turns_of(result)).items()}
+        ids = [each.id for each in result.speakers if each.name is None and airtime.get(each.id, 0) >= LEAST_AIRTIME]
+        if not ids:
+            return []
+        recording, alone = original_audio(result, path, audio, force=trust_audio), solos(turns_of(result))
+        with opened(recording, reading_of(result)) as source:
+            speech = saved_speech(source, turns_of(result), ids, SPEAKER_EXCERPTS)
+        episode = result.audio.sha256 if result.audio else str(recording.resolve())
+        return [
+            _Heard(
+                Appearance(path, id, airtime[id]),
+                voice,
+                recording,
+                episode,
+                _longest(alone[id], result),
+                reading_of(result),
+            )
+            for id, voice in zip(speech, Ears(pipeline.engine, progress).hear_each(speech.values()), strict=True)
+            if voice
+        ]
+
+    threads = min(pipeline.engine.workers.threads, MOST_AT_ONCE)
+    heard = [each for found in for_each(files, hear, on_error, progress, threads) for each in found]
+    groups = _grouped(heard, pipeline.namer.scoring(library_for(voices, must_exist=False), progress)) if heard else []
+    groups = [group for group in groups if len(group) >= min_episodes]
+    groups.sort(key=lambda group: -sum(each.appearance.seconds for each in group))
+    options = [*(["--voices", os.fspath(voices)] if voices else []), *(["--audio", os.fspath(audio)] if audio else [])]
+    options += ["--voice-model", pipeline.engine.voice_model_name]
+    return [_described(n, group, Path(clips) if clips else None, options) for n, group in enumerate(groups, 1)]
+
+
+def _longest(spans: list[Span], result: Result) -> Span:
+    span = max(spans, key=lambda span: span.duration, default=Span(0, result.duration))
+    return Span(span.start, min(span.end, span.start + CLIP))
+
+
+def _grouped(heard: list[_Heard], scoring: Scoring) -> list[list[_Heard]]:
+    """Each speaker, the clearest first, joins a voice or founds one. Two in one episode are never joined."""
+    heard = sorted(heard, key=lambda each: (-each.voice.evidence, -each.appearance.seconds))
+    vectors, conditions = (
+        np.zeros((len(heard), len(heard[0].voice.vector)), np.float32),
+        np.zeros((3, len(heard)), np.float32),
+    )
+    groups: list[list[_Heard]] = []
+    voices: list[Voiceprint] = []
+    in_episode: dict[str, dict[int, Path]] = {}
+    for each in heard:
+        present = in_episode.setdefault(each.episode, {})
+        ratios = log_ratios(each.voice, vectors[: len(groups)], conditions[:, : len(groups)], scoring)
+        ratios[[group for group, path in present.items() if path == each.appearance.result]] = -np.inf
+        needed = enough(len(groups), SURE) if scoring.weights else enough(1)
+        best = int(ratios.argmax()) if groups and ratios.max() >= needed else len(groups)
+        if best in present:  # a second result of the same recording
+            continue
+        if best == len(groups):
+            groups.append([])
+            voices.append(each.voice)
+        else:
+            voices[best] = pooled([voices[best], each.voice])
+        groups[best].append(each)
+        vectors[best], conditions[:, best] = voices[best].vector, conditions_of(voices[best])
+        present[best] = each.appearance.result
+    return groups
+
+
+def _described(number: int, group: list[_Heard], clips: Path | None, options: list[str]) -> UnknownVoice:
+    best, clip = group[0], None
+    if clips:
+        clip = clips / f"voice-{number}.wav"
+        with opened(best.audio, best.reading) as source:
+            channel = channel_of(best.appearance.speaker) if source.selection.channels == "separate" else None
+            write_mono(clip, (block for _, block in source.parts([best.longest])), channel)
+    words = ["earmark", "enroll", "NAME", "--from", str(best.appearance.result), "--speaker", best.appearance.speaker]
+    appearances = tuple(each.appearance for each in group)
+    return UnknownVoice(appearances, sum(each.seconds for each in appearances), clip, shlex.join(words + options))

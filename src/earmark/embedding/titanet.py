@@ -1,0 +1,39 @@
+"""NVIDIA's TitaNet-Large voice model."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+
+from earmark.arrays import Floats, levelled, unit
+from earmark.embedding.base import Traits
+from earmark.models.fetch import built_from_checkpoint
+from earmark.models.runtime import Network
+from earmark.progress import Progress, no_progress
+
+MIN_SAMPLES = 8000  # shorter input is repeated
+
+
+def prepare(progress: Progress = no_progress) -> Path:
+    return built_from_checkpoint("titanet", "earmark.embedding.titanet_graph", progress)
+
+
+class TitaNet:
+    name = "titanet"
+    # Nothing here was measured on the real weights: it follows CAM++, and the threshold is NVIDIA's.
+    traits = Traits(
+        listen=3.0, clear_range=20.0, same_voice=0.6, half_clear=0.0, stem_below=-math.inf, remix=0.0,
+        match_weights=None, publishers_threshold=0.4,
+    )  # fmt: skip
+
+    def __init__(self, device: str = "cpu", progress: Progress = no_progress) -> None:
+        folder = prepare(progress)
+        self.version = folder.name.rsplit("-", 1)[0]  # with the revision, without the build
+        self._network = Network(folder / "titanet.onnx", device)
+
+    def embed(self, samples: Floats) -> Floats:
+        samples = np.resize(levelled(samples, -23), max(len(samples), MIN_SAMPLES))
+        return unit(self._network.run(samples=samples)[0][0])
+
+    def for_matching(self, embedding: Floats) -> Floats:
+        return embedding

@@ -1,0 +1,98 @@
+"""Puts the server together, and runs it."""
+
+import socket
+import tempfile
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import uvicorn
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect
+
+from earmark.errors import EarmarkError, OptionError
+from earmark.results.formats import WRITERS
+from earmark.results.page import VIEWER
+from earmark.server import jobs, openai_api, people
+from earmark.server.guard import Guard, is_loopback
+from earmark.server.refusals import Refusal, response_for
+from earmark.server.work import Cancelled, WorkQueue
+from earmark.workflows.pipeline import Pipeline
+
+SHORTEST_TOKEN = 8
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    host: str = "127.0.0.1"
+    port: int = 8000
+    token: str | None = None
+    max_upload: float = 4000  # MB
+    queue: int = 32  # recordings that may be on their way in, waiting or running
+    keep: float = 12  # hours for which a finished job stays
+
+    def __post_init__(self) -> None:
+        if not self.token and not is_loopback(self.host):
+            raise OptionError(f"other machines could reach {self.host}, so it needs --token or EARMARK_TOKEN")
+        if self.token and (len(self.token) < SHORTEST_TOKEN or not self.token.isascii()):
+            raise OptionError(f"a token is {SHORTEST_TOKEN} or more ASCII characters")
+        if min(self.max_upload, self.queue, self.keep) <= 0 or not 0 <= self.port < 65536:
+            raise OptionError("--max-upload, --queue and --keep must be above 0, and --port from 0 to 65535")
+
+
+def create_app(pipeline: Pipeline, voices: Path | None, settings: Settings) -> FastAPI:
+    """`voices` are those that the pipeline was given."""
+    uploads, limit = tempfile.TemporaryDirectory(prefix="earmark-jobs-"), round(settings.max_upload * 1e6)
+    kept, served = jobs.Jobs(Path(uploads.name), settings.keep * 3600, limit), people.ServedVoices(voices, pipeline)
+    queue = WorkQueue(settings.queue, pipeline.engine.workers.threads)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        with uploads:
+            yield
+            for id in list(kept.by_id):
+                kept.delete(id)
+
+    async def refuse(_: Request, error: Exception) -> Response:
+        if isinstance(error, RequestValidationError):
+            name, cause = str(error.errors()[0]["loc"][-1]), error.errors()[0]["msg"]
+            error = Refusal(400, f"{name}: {cause}", param=name)
+        return response_for(Refusal(499, "cancelled") if isinstance(error, Cancelled | ClientDisconnect) else error)
+
+    app = FastAPI(lifespan=lifespan, openapi_url=None)  # its own documentation page loads scripts from elsewhere
+    for kind in (HTTPException, RequestValidationError, EarmarkError, Cancelled, ClientDisconnect, Exception):
+        app.add_exception_handler(kind, refuse)
+    app.add_middleware(Guard, token=settings.token, local=is_loopback(settings.host), upload_limit=limit)
+    app.include_router(openai_api.routes(pipeline, queue))
+    app.include_router(jobs.routes(pipeline, queue, kept, served))
+    app.include_router(people.routes(served, queue))
+
+    @app.get("/api/about")
+    async def about() -> dict[str, Any]:
+        limits = {"max_upload": limit, "keep_hours": settings.keep}
+        return {"formats": list(WRITERS), "editable_voices": served.editable, **limits}
+
+    app.mount("/viewer", StaticFiles(directory=VIEWER))
+    app.mount("/", StaticFiles(directory=Path(__file__).with_name("page"), html=True))
+    return app
+
+
+def serve(pipeline: Pipeline, voices: Path | None, settings: Settings, on_ready: Callable[[str], None]) -> None:
+    """Until a signal stops it. `on_ready` is given the address."""
+    six = ":" in settings.host
+    try:
+        listener = socket.create_server(
+            (settings.host, settings.port), family=socket.AF_INET6 if six else socket.AF_INET
+        )
+    except OSError as error:
+        raise EarmarkError(f"cannot listen on {settings.host}, port {settings.port}: {error.strerror}") from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each short reply waits 40 ms for an ACK
+    app = create_app(pipeline, voices, settings)
+    config = uvicorn.Config(app, log_level="warning", proxy_headers=False, timeout_graceful_shutdown=2)
+    on_ready(f"http://{f'[{settings.host}]' if six else settings.host}:{listener.getsockname()[1]}")
+    uvicorn.Server(config).run([listener])

@@ -1,0 +1,61 @@
+"""Copies people between libraries, and to and from a folder of WAV files with a list of who is who."""
+
+import re
+from pathlib import Path
+
+import msgspec
+
+from earmark.audio.samples import RATE
+from earmark.audio.source import load_mono
+from earmark.audio.write import write_audio
+from earmark.errors import VoicesError
+from earmark.files import write_atomically
+from earmark.voices.library import Library, NewSample, Person
+
+MANIFEST = "earmark-voices.json"
+LIBRARY_SUFFIXES = (".db", ".sqlite", ".sqlite3")
+
+
+def copy_people(source: Library, target: Library, people: list[Person]) -> list[Person]:
+    return [
+        target.add(
+            person.name,
+            [NewSample(source.audio(each.id), each.source, each.sung, each.added) for each in person.samples],
+            (person.id, *person.former_ids),
+        )
+        for person in people
+    ]
+
+
+def export_folder(library: Library, people: list[Person], folder: Path) -> None:
+    """As NAME/SAMPLE.wav, which also serves as a voices folder."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for person in people:
+        for sample in person.samples:
+            write_audio(folder / _folder_name(person) / f"{sample.id}.wav", [library.audio(sample.id)], RATE)
+    write_atomically(folder / MANIFEST, msgspec.json.format(msgspec.json.encode(people)))
+
+
+def import_folder(folder: Path, library: Library) -> list[Person]:
+    """Reads what `export_folder` wrote."""
+    try:
+        people = msgspec.json.decode((folder / MANIFEST).read_bytes(), type=list[Person])
+    except msgspec.DecodeError as error:
+        raise VoicesError(f"cannot read {folder / MANIFEST}: {error}") from error
+    files = {path.stem: path for path in folder.glob("*/*.wav")}
+    if missing := [each.id for person in people for each in person.samples if each.id not in files]:
+        raise VoicesError(f"{folder} lacks {missing[0]}.wav, which {MANIFEST} lists")
+    return [
+        library.add(
+            person.name,
+            [NewSample(load_mono(files[each.id]), each.source, each.sung, each.added) for each in person.samples],
+            (person.id, *person.former_ids),
+        )
+        for person in people
+    ]
+
+
+def _folder_name(person: Person) -> str:
+    """The name, where every file system allows it."""
+    safe = re.sub(r'[<>:"/\\|?*]|^\.|\.$', "_", person.name).encode()[:200].decode(errors="ignore")
+    return safe if safe == person.name else f"{safe} {re.sub(r'[^0-9a-f]', '', person.id)[:6]}"

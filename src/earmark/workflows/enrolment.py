@@ -1,0 +1,64 @@
+"""What makes a good sample: enough speech, one voice, like the person's others and unlike anyone else's."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from earmark.arrays import Floats
+from earmark.audio.samples import RATE, scaled
+from earmark.audio.source import Source
+from earmark.diarization.clustering import SpeakerCount
+from earmark.embedding.base import Voiceprint
+from earmark.errors import EnrolmentError, VoicesError
+from earmark.progress import Progress
+from earmark.timeline import Span, clipped, merged, solos, total_duration
+from earmark.voices.matching import Profiles, enough, likeness
+from earmark.voices.names import name_key
+from earmark.workflows.diarizing import Pass
+from earmark.workflows.engine import Engine
+from earmark.workflows.hearing import CLIP_EXCERPTS, excerpts_of
+from earmark.workflows.naming import PAUSE_IN_SAMPLE, SILENT
+
+LEAST_SECONDS = 1.5
+SECOND_VOICE = 1.0  # seconds
+UNLIKE = -2.0  # a log likelihood ratio
+SOMEONE_ELSE = 0.99  # a probability
+
+
+def speech_of_one(engine: Engine, source: Source, progress: Progress, *, sung: bool, force: bool) -> list[Floats]:
+    """Excerpts of a clip's speech. With `force`, those of its main voice."""
+    heard = Pass(engine, source, None, progress)
+    with heard.recording as recording:
+        speech = merged(heard.speech.spans, gap=PAUSE_IN_SAMPLE)
+        if sung:  # no detector here can be trusted to find singing
+            excerpts = map(recording.read_spans, excerpts_of([Span(0, recording.duration)], CLIP_EXCERPTS))
+            return [each for each in excerpts if each.std() > SILENT]
+        voices = sorted(solos(heard.turns(SpeakerCount(), keep_singing=False)).values(), key=total_duration)
+        if len(voices) > 1 and total_duration(voices[-2]) >= SECOND_VOICE and not force:
+            second = max(voices[-1][0].start, voices[-2][0].start) + source.selection.start
+            raise EnrolmentError(f"it holds two voices; the second comes in at {second:.1f} s")
+        own = [part for span in voices[-1] for part in clipped(speech, span)] if voices else []
+        return [recording.read_spans(each) for each in excerpts_of(own, CLIP_EXCERPTS)]
+
+
+def as_sample(excerpts: Sequence[Floats], *, force: bool) -> Floats:
+    """Joined, and rounded to 16 bits as the library keeps it."""
+    seconds = sum(map(len, excerpts)) / RATE
+    if not seconds:
+        raise VoicesError("it holds too little speech; if it is singing, enrol it as sung")
+    if seconds < LEAST_SECONDS and not force:
+        raise EnrolmentError(f"it holds too little speech: {seconds:.1f} s, where {LEAST_SECONDS} s are needed")
+    audio = np.concatenate(excerpts)
+    return scaled(np.round(audio * (30000 / max(np.abs(audio).max(), 1e-9))).astype(np.int16))
+
+
+def check_likeness(name: str, voice: Voiceprint, own: Sequence[Voiceprint], others: Profiles) -> None:
+    """`own` are the person's other samples of the same kind."""
+    like_own = likeness(voice, own, others.scoring).max() if own else -np.inf
+    rivals = [n for n, each in enumerate(others.names) if name_key(each) != name_key(name)]
+    if rivals:
+        ratios = others.log_ratios(voice)[rivals]
+        if ratios.max() > max(like_own, enough(len(rivals), SOMEONE_ELSE)):
+            raise EnrolmentError(f"it sounds like {others.names[rivals[ratios.argmax()]]}, who is enrolled already")
+    if own and like_own < UNLIKE:
+        raise EnrolmentError(f"it sounds unlike the other samples of {name}")

@@ -1,0 +1,82 @@
+"""From speech to a voiceprint that can be matched: which parts to hear, and whether with the music or without."""
+
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from earmark.arrays import Floats, levelled, unit
+from earmark.audio.samples import RATE
+from earmark.audio.spectrum import stft
+from earmark.embedding.base import Voiceprint, clarity_in, pooled
+from earmark.progress import Progress, no_progress
+from earmark.separation.base import voice_at
+from earmark.timeline import Span, clipped
+from earmark.workflows.engine import Engine
+
+VERSION = 1  # raise it whenever the same audio would get another voiceprint
+EXCERPT = 5.0  # seconds of speech an embedding, at most
+SPEAKER_EXCERPTS, CLIP_EXCERPTS = 4, 8  # spread over all that there is
+LEAST_SPEECH = 0.5  # seconds; less is not worth matching
+SPEECHLIKE = 0.3  # Silero's mean probability, under which a voice may be singing
+NARROW = 3e-5  # of the power lies above a telephone's band, at most
+
+
+class Ears:
+    def __init__(self, engine: Engine, progress: Progress = no_progress, *, for_enrolment: bool = False) -> None:
+        """Stored voiceprints serve every later call, so `for_enrolment` ignores the caller's choice of separation."""
+        self._engine, self._progress = engine, progress
+        self._separate = "auto" if for_enrolment else engine.separate
+        self._separator = "builtin" if for_enrolment else engine.separator_name
+        self.model = engine.voice_model(progress)
+        self.version = f"{self.model.version}/{VERSION}"
+
+    def hear(self, samples: Floats, *, sung: bool = False) -> Voiceprint:
+        """Of one excerpt."""
+        samples, traits = levelled(samples, -23), self.model.traits
+        music = self._engine.music_detector().hear(samples).level()
+        doubted = sung or self._doubts(samples)
+        heard = [samples]
+        if self._separate == "always" or (self._separate == "auto" and music < traits.stem_below):
+            separator = self._engine.separator(self._progress, self._separator)
+            stem = voice_at(separator, samples[None], RATE)[0]
+            # A separator for speech takes a singer for music, and leaves nothing of them.
+            if separator.keeps_singing or not (sung or (doubted and self._doubts(stem))):
+                doubted = doubted and (sung or self._doubts(stem))
+                heard = [stem] if self._separate == "always" else [samples, stem + traits.remix * (samples - stem)]
+        vector = unit(np.sum([self.model.for_matching(self.model.embed(each)) for each in heard], axis=0))
+        clarity = min(clarity_in(self.model, samples), 1 / (1 + 10 ** ((traits.half_clear - music) / 10)))
+        return Voiceprint(vector, len(samples) / RATE, clarity, music, float(_is_narrow(samples)), float(doubted))
+
+    def hear_each(self, excerpts: Iterable[Sequence[Floats]]) -> list[Voiceprint | None]:
+        """One voiceprint for each list of excerpts."""
+        groups = list(excerpts)
+        prints = iter(list(self._engine.workers.map(self.hear, (each for group in groups for each in group))))
+        return [pooled([next(prints) for _ in group]) if group else None for group in groups]
+
+    def hear_sample(self, samples: Floats, *, sung: bool = False) -> Voiceprint:
+        """Of speech that is already cut out, such as a library keeps. It runs on the caller's thread."""
+        parts = np.array_split(samples, -(-len(samples) // round(EXCERPT * RATE)))
+        return pooled([self.hear(part, sung=sung) for part in parts])
+
+    def _doubts(self, samples: Floats) -> bool:
+        return bool(self._engine.silero().probabilities(levelled(samples, -23)).mean() < SPEECHLIKE)
+
+
+def _is_narrow(samples: Floats) -> bool:
+    power = np.square(np.abs(stft(samples, 256, 256))).sum(axis=0)
+    return bool(power[72:].sum() < NARROW * power.sum())  # above 4.5 kHz
+
+
+def excerpts_of(spans: Sequence[Span], most: int) -> list[list[Span]]:
+    """Cuts the speech into equal shares, and picks up to `most` of them at even steps."""
+    reached = np.cumulative_sum([span.duration for span in spans], include_initial=True)
+    if reached[-1] < LEAST_SPEECH:
+        return []
+    count = int(np.ceil(reached[-1] / EXCERPT))
+    marks = np.linspace(0, reached[-1], count + 1)
+    inside = np.minimum(np.searchsorted(reached, marks, "right") - 1, len(spans) - 1)
+    times = [float(spans[index].start + mark - reached[index]) for index, mark in zip(inside, marks, strict=True)]
+    shares = [Span(*ends) for ends in pairwise(times)]
+    picked = min(most, count)
+    return [clipped(spans, shares[(2 * n + 1) * count // (2 * picked)]) for n in range(picked)]

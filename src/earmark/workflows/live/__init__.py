@@ -1,0 +1,1 @@
+"""Live audio: who is speaking now, and what they have just said."""

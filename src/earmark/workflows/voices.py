@@ -1,0 +1,179 @@
+"""`earmark.Voices`: a voice library, with the models that enrolment needs."""
+
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Unpack
+
+from earmark.arrays import Floats
+from earmark.audio.source import Audio, Reading, name_of, opened
+from earmark.errors import AudioError, EarmarkError, EnrolmentError, OptionError, VoicesError
+from earmark.files import PathLike
+from earmark.progress import Progress, no_progress
+from earmark.results.result import Result
+from earmark.voices import exchange
+from earmark.voices.calibration import Calibration
+from earmark.voices.folder import read_folder
+from earmark.voices.library import Library, NewSample, Person, own_library
+from earmark.voices.names import checked_name, name_key
+from earmark.workflows import calibrating
+from earmark.workflows.enrolment import as_sample, check_likeness, speech_of_one
+from earmark.workflows.hearing import CLIP_EXCERPTS, Ears
+from earmark.workflows.naming import saved_speech
+from earmark.workflows.originals import original_audio
+from earmark.workflows.pipeline import Pipeline, reading_of, turns_of
+
+
+class Voices:
+    """People are given by name or by id. Any number of threads and processes may share one library."""
+
+    def __init__(
+        self, path: PathLike | None = None, *, create: bool = True, pipeline: Pipeline | None = None, **setup: Any
+    ) -> None:
+        """Without a path it is the user's own library. `setup` is for the `Pipeline` that checks new samples."""
+        self._pipeline = pipeline or Pipeline(**setup)
+        self._library = Library(own_library() if path is None else Path(path), create=create)
+        self.path = self._library.path
+
+    def __fspath__(self) -> str:
+        return str(self.path)
+
+    def enroll(
+        self,
+        name: str,
+        clips: Audio | list[Any] | tuple[Audio, ...] | Generator[Audio, None, None],
+        *,
+        label: str | None = None,
+        sung: bool = False,
+        force: bool = False,
+        progress: Progress = no_progress,
+        **reading: Unpack[Reading],
+    ) -> Person:
+        """Adds each clip's speech as a sample, or nothing if any clip is refused. `force` accepts doubtful ones.
+
+        A sample is listed under its file's name, or under `label`.
+        """
+        name = checked_name(name)
+        samples: list[tuple[str, NewSample]] = []
+        for clip in clips if isinstance(clips, list | tuple | Generator) else [clips]:
+            called = label or name_of(clip) or f"clip {len(samples) + 1}"
+            with _about(called), opened(clip, reading) as source:
+                excerpts = speech_of_one(self._pipeline.engine, source, progress, sung=sung, force=force)
+                samples.append((called, NewSample(as_sample(excerpts, force=force), Path(called).name, sung)))
+        if not samples:
+            raise OptionError("give at least one clip")
+        return self._add(name, samples, force, progress)
+
+    def enroll_speaker(
+        self,
+        name: str,
+        result: Result | PathLike,
+        speaker: str,
+        *,
+        audio: PathLike | None = None,
+        sung: bool = False,
+        force: bool = False,
+        progress: Progress = no_progress,
+    ) -> Person:
+        """Adds a sample of one speaker in a result. `audio` is the recording, or a folder, if it has moved."""
+        name, path = checked_name(name), None if isinstance(result, Result) else Path(result)
+        result = result if isinstance(result, Result) else Result.load(result)
+        label = f"{result.speaker(speaker).id} of {Path(result.source or 'audio').name}"
+        with _about(label), opened(original_audio(result, path, audio), reading_of(result)) as source:
+            excerpts = saved_speech(source, turns_of(result), [speaker], CLIP_EXCERPTS)[speaker]
+            sample = NewSample(as_sample(excerpts, force=force), label, sung)
+        return self._add(name, [(label, sample)], force, progress)
+
+    def people(self) -> list[Person]:
+        return self._library.people()
+
+    def person(self, who: str) -> Person:
+        return self._library.person(who)
+
+    def audio(self, sample: str) -> Floats:
+        """A sample, by its id, at 16 kHz."""
+        return self._library.audio(sample)
+
+    def rename(self, who: str, new_name: str) -> Person:
+        return self._library.rename(who, new_name)
+
+    def merge(self, who: str, into: str) -> Person:
+        """Gives all of one person's samples to another, whom the first one's id then means."""
+        return self._library.merge(who, into)
+
+    def remove(self, who: str, sample: str | None = None) -> None:
+        """Erases a person from the file, or one of their samples."""
+        self._library.remove(who, sample)
+
+    def export(self, target: PathLike, who: Iterable[str] = ()) -> list[Person]:
+        """Copies some people, or all, to a new library (.db) or a new folder of WAV files."""
+        target, people = Path(target), [self.person(each) for each in who] or self.people()
+        if target.is_file() or (target.is_dir() and any(target.iterdir())):
+            raise VoicesError(f"{target} exists; export needs a new file or an empty folder")
+        if target.suffix.lower() in exchange.LIBRARY_SUFFIXES:
+            exchange.copy_people(self._library, Library(target, create=True), people)
+        else:
+            exchange.export_folder(self._library, people, target)
+        return people
+
+    def import_from(
+        self,
+        source: PathLike,
+        *,
+        force: bool = False,
+        on_error: Callable[[EarmarkError], None] | None = None,
+        progress: Progress = no_progress,
+    ) -> list[Person]:
+        """Adds the people of another library, of an export, or of a folder of NAME/clip.*
+
+        A plain folder's clips are checked as in `enroll`. With `on_error`, a refusal skips only that person.
+        """
+        source = Path(source)
+        if not source.is_dir():
+            return exchange.copy_people(other := Library(source), self._library, other.people())
+        if (source / exchange.MANIFEST).is_file():
+            return exchange.import_folder(source, self._library)
+        added, people = [], read_folder(source)
+        for done, (name, clips) in enumerate(people.items()):
+            progress("Enrolling", done, len(people))
+            try:
+                added.append(self.enroll(name, list(clips), force=force))
+            except (VoicesError, AudioError, OptionError) as error:
+                if on_error is None:
+                    raise
+                on_error(error)
+        return added
+
+    def calibrate(self, folder: PathLike, *, progress: Progress = no_progress) -> Calibration:
+        """Fits the voice model's matching to a folder of NAME/clip.*, and keeps the fit in this library."""
+        weights, report = calibrating.calibrate(self._pipeline, Path(folder), progress)
+        self._library.set_calibration(Ears(self._pipeline.engine).version, weights)
+        return report
+
+    def reset_calibration(self) -> None:
+        self._library.set_calibration(Ears(self._pipeline.engine).version, None)
+
+    def _add(self, name: str, samples: list[tuple[str, NewSample]], force: bool, progress: Progress) -> Person:
+        if not force:
+            namer, ears = self._pipeline.namer, Ears(self._pipeline.engine, progress, for_enrolment=True)
+            everyone = namer.profiles(self.path, progress)
+            assert everyone
+            person = next((each for each in self.people() if name_key(each.name) == name_key(name)), None)
+            alike = [each for each in (person.samples if person else ()) if each.sung == samples[0][1].sung]
+            stored = namer.sample_prints(self._library, alike, progress) if alike else {}
+            own = [stored[each.id] for each in alike]
+            for label, sample in samples:
+                voice = ears.hear_sample(sample.audio, sung=sample.sung)
+                with _about(label):
+                    check_likeness(name, voice, own, everyone)
+                own.append(voice)
+        return self._library.add(name, [sample for _, sample in samples])
+
+
+@contextmanager
+def _about(label: str) -> Iterator[None]:
+    try:
+        yield
+    except VoicesError as error:
+        remedy = "; --force enrols it anyway" if isinstance(error, EnrolmentError) else ""
+        raise type(error)(f"cannot enrol {label}: {error}{remedy}") from error

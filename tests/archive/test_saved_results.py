@@ -1,0 +1,179 @@
+import csv
+import json
+import shlex
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from helpers import INTERVIEW, SCRIPT, VOICES, read_media, run, words_in, write_media
+
+import earmark
+from earmark import NearMiss, Result, Segment, Speaker, Turn
+from earmark.archive.job import Job, process
+from earmark.archive.plan import plan_folder
+from earmark.audio.source import load_mono
+from earmark.progress import no_progress
+
+
+@pytest.fixture
+def saved(tmp_path, transcript, monkeypatch):
+    """A result, an export and their audio, in the working folder."""
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(INTERVIEW, "show.opus")
+    for name in ("show.json", "show.srt"):
+        replace(transcript, source="show.opus").save(name)
+    return tmp_path / "show.json"
+
+
+def names(path):
+    return [speaker.name for speaker in Result.load(path).speakers]
+
+
+@pytest.fixture
+def talk(tmp_path):
+    said = ["Le CAFÉ, c’est fermé.", "A cat.", "Then scattered the", "old tapes.", "=Timaeus 我们今天去北京", "tapes"]
+    segments = tuple(Segment(n, n + 1, "S2" if n > 3 else "S1", text, ()) for n, text in enumerate(said))
+    speakers = Speaker("S1", "Zoë", 0.99, "id1"), Speaker("S2", maybe=NearMiss("Zoë", "id1", 0.5))
+    Result(source="a\udcff.mp3", duration=9, speakers=speakers, segments=segments).save(tmp_path / "a.json")
+    Result(source="b.mp3", duration=9, speakers=speakers[:1], turns=(Turn(7, 8, "S1"),)).save(tmp_path / "deep/b.json")
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ({"text": "cafe c'est"}, [0]),
+        ({"text": "CAT"}, [1]),
+        ({"text": "the old"}, [2]),
+        ({"text": "tapes timaeus"}, []),  # another speaker's
+        ({"text": "今天"}, [4]),
+        ({"text": ".*t"}, []),
+        ({"speaker": "ZOË"}, [0, 1, 2, 3, 7]),
+        ({"speaker": "id1", "text": "tapes"}, [3]),
+        ({"speaker": "zoë", "text": "tapes", "maybe": True}, [3, "5?"]),
+        ({"speaker": "unknown"}, [4, 5]),
+        ({"text": "timeus", "maybe": True}, ["4?"]),
+    ],
+)
+def test_find(query, expected, talk):
+    assert [f"{hit.start:.0f}?" if hit.maybe else hit.start for hit in earmark.find(talk, **query)] == expected
+
+
+def test_the_find_command_reports_other_files_and_goes_on(talk):
+    others = {"notes.json": '{"a": 1}', "new.json": '{"schema": 9, "source": null, "duration": 1}', "cut.json": '{"sch'}
+    for name, content in others.items():
+        (talk / name).write_text(content)
+    done = run("find", talk, "--text", "timaeus", "--format", "csv")
+    assert done.returncode == 1 and all(cause in done.stderr for cause in ("not an earmark", "upgrade", "not JSON"))
+    assert [row["text"][:9] for row in csv.DictReader(done.stdout.splitlines())] == ["'=Timaeus"]
+    for call in (earmark.relabel, earmark.discover, lambda path: earmark.correct(path, {"S1": "A"})):
+        for name, content in others.items():
+            with pytest.raises(earmark.ResultError):
+                call(talk / name)
+            assert (talk / name).read_text() == content
+
+
+def test_relabel_follows_the_library_and_updates_exports(saved, voices):
+    saved.write_text(json.dumps(json.loads(saved.read_text()) | {"mine": 1}))
+    saved.with_suffix(".txt").write_text("my own notes")
+    done = run("relabel", saved, "--voices", voices.path)  # with the result's own voice model
+    assert done.returncode == 1 and "show.txt, which someone edited" in done.stderr
+    assert names(saved) == ["Cori", "John"] and json.loads(saved.read_text())["mine"] == 1
+    assert saved.with_suffix(".srt").read_text() == Result.load(saved).render("srt")
+    assert saved.with_suffix(".txt").read_text() == "my own notes"
+    assert earmark.relabel(saved, voices=voices) == {}
+    voices.rename("John", "Jack")
+    assert {hit.name for hit in earmark.find(saved, speaker="jack", voices=voices)} == {"Jack"}
+
+
+def test_moved_and_changed_audio(saved, voices, tmp_path, interview):
+    (tmp_path / "far/away").mkdir(parents=True)
+    shutil.move("show.opus", "far/away")
+    with pytest.raises(earmark.AudioError, match=r"has moved.*--audio"):
+        earmark.relabel(saved, voices=voices)
+    write_media("show.opus", interview, format="wav")
+    with pytest.raises(earmark.AudioError, match="has changed"):
+        earmark.relabel(saved, voices=voices)
+    assert names(saved) == [None, None]
+    assert earmark.relabel(saved, voices=voices, audio="far")
+    voices.remove("Cori")
+    assert earmark.relabel(saved, voices=voices, audio="show.opus", trust_audio=True)
+    assert names(saved) == [None, "John"]
+
+
+def test_a_correction_outlives_relabel_and_rerun(lite, voices, tmp_path):
+    (item,) = plan_folder([str(INTERVIEW)], ["json", "txt"], tmp_path / "out", print)
+    path = item.targets["json"]
+
+    def rerun(overwrite=False, **options):
+        return process(Job("diarize", {}, options, lite.profiles(voices), overwrite), lite, item, no_progress)
+
+    rerun()
+    assert run("relabel", path, "--set", "S1=unknown", "--set", "S2=cori", "--voices", voices.path).returncode == 0
+    assert names(path) == [None, "Cori"] and "S1" in item.targets["txt"].read_text()
+    voices.rename("Cori", "Cora")
+    earmark.relabel(path, voices=voices)
+    assert names(path) == [None, "Cora"]
+    assert rerun(start=10.3).status == "done"  # the second speaker is now S1
+    assert names(path) == ["Cora", None]
+    assert "fits no speaker" in rerun(speakers=1).messages[0]
+    earmark.correct(path, {}, withdraw=["S1", "S2"])
+    assert rerun().status == "done" and names(path) == ["Cora", "John"]
+    with pytest.raises(earmark.ResultError, match="no speaker S7, only S1, S2"):
+        earmark.correct(path, {"S7": "Ada"})
+
+
+def test_discover_gives_a_clip_and_a_command_that_works(saved, lite, tmp_path):
+    lite.diarize(VOICES / "John/1.opus").save("it's john.json")
+    shutil.copy(saved, "copy.json")
+    (voice,) = earmark.discover(".", clips="clips", voices="new.db")
+    assert {(each.result.name, each.speaker) for each in voice.appearances} == {
+        ("it's john.json", "S1"),
+        ("copy.json", "S2"),
+    }
+    assert lite.identify(voice.clip, voices=VOICES).speakers[0].name == "John"
+    assert run(*shlex.split(voice.command)[1:]).returncode == 0
+    earmark.relabel(".", voices="new.db")
+    assert names(saved) == [None, "NAME"]
+    assert "no unnamed voice" in run("voices", "discover", ".").stderr
+
+
+def test_export(saved, tmp_path):
+    result = Result.load(saved)
+    assert run("export", saved, "--format", "vtt").stdout == result.render("vtt")
+    assert run("export", ".", "--format", "csv", "--format", "html", "-o", "out").returncode == 0
+    assert (tmp_path / "out/show.csv").read_text() == result.render("csv")
+    (tmp_path / "out/show.csv").write_text("edited")
+    with pytest.raises(earmark.ResultError, match="was edited"):
+        earmark.export(saved, "csv", "out")
+    assert run("export", saved, "--format", "txt", "-o", saved).returncode == 2
+    assert Result.load(saved) == result
+
+
+def test_clips_hold_one_voice_and_all_of_their_words(saved, lite, voices, tmp_path):
+    earmark.relabel(saved, voices=voices)
+    made = earmark.clips(saved, "set", keep_music=True, min_seconds=1, max_seconds=6)
+    listed = [json.loads(line) for line in (tmp_path / "set/metadata.jsonl").read_text().splitlines()]
+    assert [line["file_name"] for line in listed] == [clip.file_name for clip in made] and len(made) >= 6
+    for clip in made:
+        samples, rate = read_media(tmp_path / "set" / clip.file_name)
+        assert rate == 48000 and 1 <= samples.shape[1] / rate <= 6
+        script = words_in(" ".join(text for name, text in SCRIPT if name == clip.speaker))
+        assert np.mean([word in script for word in words_in(clip.text)]) > 0.75
+    for clip in made[1:4]:
+        again = lite.transcribe(tmp_path / "set" / clip.file_name, diarize=False, language="en")
+        heard, listed = words_in(" ".join(segment.text for segment in again.segments)), words_in(clip.text)
+        assert (heard[0], heard[-1]) == (listed[0], listed[-1])
+    assert run("clips", saved, "-o", "set", "--speaker", "john", "--keep-music").returncode == 0
+    listed = [json.loads(line) for line in (tmp_path / "set/metadata.jsonl").read_text().splitlines()]
+    assert {line["speaker"] for line in listed} == {"John"} and len(listed) == len(list(tmp_path.glob("set/*/*.wav")))
+
+
+def test_clips_leave_out_music_and_overlap(lite, jingle, tmp_path):
+    cori, john = (load_mono(VOICES / name / "1.opus") for name in ("Cori", "John"))
+    gap = np.zeros(32000, np.float32)
+    parts = [john, gap, cori + john[: len(cori)], gap, john + jingle[: len(john)] * 0.5]
+    lite.transcribe(write_media(tmp_path / "a.wav", np.concatenate(parts) / 2)).save(tmp_path / "a.json")
+    made = earmark.clips(tmp_path / "a.json", tmp_path / "set", min_seconds=1)
+    assert made and max(clip.end for clip in made) < len(john) / 16000 + 0.5

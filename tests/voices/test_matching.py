@@ -1,0 +1,54 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from earmark.arrays import unit
+from earmark.embedding.base import Voiceprint
+from earmark.embedding.campplus import CamPlusPlus
+from earmark.voices.calibration import fit
+from earmark.voices.matching import Known, Profiles, Scoring, confidences, named
+
+SCORING = Scoring(CamPlusPlus.traits.match_weights)
+
+
+def voice(seed, seconds=10.0, **conditions):
+    return Voiceprint(unit(np.random.default_rng(seed).standard_normal(192, np.float32)), seconds, 1.0, **conditions)
+
+
+def near(original, cosine):
+    other = unit(voice(999).vector - original.vector * (voice(999).vector @ original.vector))
+    return Voiceprint(original.vector * cosine + other * (1 - cosine**2) ** 0.5, 3.0, 1.0)
+
+
+def profiles(count, scoring=SCORING):
+    return Profiles.of("campplus", scoring, [Known(str(n), f"id{n}", [voice(n)]) for n in range(count)])
+
+
+@given(st.floats(0.2, 0.9), st.integers(1, 300))
+def test_more_people_never_raise_a_confidence(cosine, count):
+    few, many = (confidences(profiles(n).log_ratios(near(voice(0), cosine))) for n in (1, count))
+    assert many[0] <= few[0] and many.sum() <= 1 + 1e-9
+
+
+def test_a_rising_likeness_goes_from_unknown_through_maybe_to_a_name():
+    found = [named("S1", near(voice(3), cosine), profiles(12)) for cosine in np.linspace(0, 1, 101)]
+    verdicts = [2 if each.name else 1 if each.maybe else 0 for each in found]
+    assert verdicts == sorted(verdicts) and set(verdicts) == {0, 1, 2}
+    assert (found[-1].name, found[-1].person) == ("3", "id3")
+
+
+def test_without_weights_the_publishers_threshold_decides():
+    found = [named("S1", near(voice(0), cosine), profiles(3, Scoring(None, 0.4))) for cosine in (0.39, 0.41)]
+    assert [(each.name, each.confidence) for each in found] == [(None, None), ("0", None)]
+
+
+def test_each_kind_of_sample_is_matched_by_itself():
+    known = Profiles.of("campplus", SCORING, [Known("A", None, [voice(1), voice(2, narrow=1.0)], [voice(3)])])
+    assert [named("S1", near(voice(n), 0.9), known).name for n in (1, 2, 3, 4)] == ["A", "A", "A", None]
+
+
+def test_the_fit_finds_a_known_likelihood_ratio():
+    random = np.random.default_rng(0)
+    same = random.random((4000, 10)) < 0.1
+    scores = random.standard_normal(same.shape) + 3 * same  # so the log ratio is 3 x - 4.5
+    assert np.allclose(fit(np.stack([np.ones_like(scores), scores], axis=2), same, None), (-4.5, 3), atol=0.2)

@@ -1,0 +1,42 @@
+"""Fits a voice model's projection: its mean, and a whitening of the ways in which one person's embedding varies.
+
+python training/fit_projection.py campplus|ge2e SPEECH_FOLDER MUSIC_FOLDER...
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+from mixtures import Mixtures, gain, telephone
+
+from earmark.audio.samples import RATE
+from earmark.embedding.campplus import CamPlusPlus
+from earmark.embedding.ge2e import Ge2e
+from earmark.models.cache import BUNDLED
+from earmark.models.runtime import Workers, usable_cores
+
+# Clips a speaker, the quietest music in dB, and the share of the mean variance that is added in every direction.
+SETTINGS = {"campplus": (12, 10, 1.0), "ge2e": (32, 20, 1.5)}
+
+
+def main(name: str, speech_folder: Path, *music_folders: Path) -> None:
+    data, (clips, quietest, shrinkage) = Mixtures(speech_folder, list(music_folders)), SETTINGS[name]
+    embed = CamPlusPlus().embed if name == "campplus" else Ge2e().published_embedding
+
+    def clip(speaker: int, number: int) -> np.ndarray:
+        """Of every eight, two are clean, one is on the telephone, and the rest are over music."""
+        speech = data.as_spoken(speaker, data.random.integers(16, 40) * RATE // 10)
+        if number % 8 < 3:
+            return speech if number % 8 < 2 else telephone(speech, compressed=data.chance(0.5))
+        return speech + data.music(len(speech)) * gain(-data.random.uniform(-4, quietest))
+
+    every = (clip(speaker, number) for speaker in range(len(data.speakers)) for number in range(clips))
+    by_speaker = np.array(list(Workers(usable_cores()).map(embed, every))).reshape(len(data.speakers), clips, -1)
+    within = np.concatenate(by_speaker - by_speaker.mean(axis=1, keepdims=True))
+    variances, directions = np.linalg.eigh(within.T @ within / len(within))
+    matrix = directions / np.sqrt(variances + shrinkage * variances.mean())
+    np.save(BUNDLED / f"{name}-projection.npy", np.vstack([by_speaker.mean(axis=(0, 1)), matrix]).astype(np.float32))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], *map(Path, sys.argv[2:]))
