@@ -1,9 +1,8 @@
-"""Turns, words and names, beside the peers. The definitions are in docs/benchmarks.md."""
+"""Turns and words, beside the peers. The definitions are in docs/benchmarks.md."""
 
 import json
 import re
 import warnings
-from collections import Counter
 from pathlib import Path
 
 import jiwer
@@ -39,6 +38,13 @@ def true_turns(file: Path) -> Annotation:
     return annotation({"start": float(f[3]), "end": float(f[3]) + float(f[4]), "speaker": f[7]} for f in lines)
 
 
+def diarization_error(answers: dict, files: list[Path]) -> float:
+    metric = DiarizationErrorRate(collar=0.5)
+    for file in files:
+        metric(true_turns(file), annotation(answers[file]["turns"]))
+    return 100 * abs(metric)
+
+
 def turns(data: Path, peers: bool) -> dict[str, list[float]]:
     groups = shows(data)
     every_show = [file for files in groups.values() for file in files]
@@ -48,12 +54,8 @@ def turns(data: Path, peers: bool) -> dict[str, list[float]]:
     rows = []
     for label, (name, options) in (({"senko 0.2.2": ("senko", {})} if peers else {}) | entries).items():
         answers, usage = contest(name, every_show + meetings, **options)
-        found, errors = {file: annotation(answer["turns"]) for file, answer in answers.items()}, []
-        for files in groups.values():
-            metric = DiarizationErrorRate(collar=0.5)
-            for file in files:
-                metric(true_turns(file), found[file])
-            errors.append(100 * abs(metric))
+        found = {file: annotation(answer["turns"]) for file, answer in answers.items()}
+        errors = [diarization_error(answers, files) for files in groups.values()]
         exact = sum(len(found[file].labels()) == len(true_turns(file).labels()) for file in every_show)
         costs = f"{speed(answers, every_show):.0f}x", usage.cores, f"{usage.megabytes:.0f}"
         rows.append([label, *errors, f"{exact} of {len(every_show)}", *costs])
@@ -103,42 +105,6 @@ def words(data: Path, peers: bool, whisper: str = "base") -> dict[str, list[floa
     title = f"Words, Whisper {whisper}: WER % (invented words, % of matched words with the right speaker)"
     table(title, ["", *groups, "speed", "peak MB"], rows)
     return {label: [float(cell.split()[0]) for cell in cells[: len(groups)]] for label, *cells in rows}
-
-
-def names(data: Path, peers: bool) -> None:
-    """Has no peer: none names speakers."""
-    enrolled, groups, rows = {path.name for path in (data / "enroll").iterdir()}, shows(data), []
-    for model in ("campplus", "ge2e"):
-        options, clip_cells, show_cells = {"voice_model": model, "voices": data / "enroll"}, [], []
-        for level, files in groups.items():
-            answers, _ = contest("earmark", sorted(data.glob(f"trials/{level}/*")), task="identify", **options)
-            pairs = [(file.name.split("-")[0], answer["speakers"][0]["name"]) for file, answer in answers.items()]
-            shares = (
-                [name == truth for truth, name in pairs if truth in enrolled],
-                [name not in (truth, None) for truth, name in pairs],
-                [name is not None for truth, name in pairs if truth not in enrolled],
-            )
-            clip_cells.append(" / ".join(f"{100 * sum(each) / len(each):.1f}" for each in shares))
-            seconds = Counter()
-            for file, answer in contest("earmark", files, task="diarize", **options)[0].items():
-                name_of = {speaker["id"]: speaker["name"] for speaker in answer["speakers"]}
-                truth = true_turns(file)
-                named = annotation(
-                    {**t, "speaker": name_of[t["speaker"]]} for t in answer["turns"] if name_of[t["speaker"]]
-                )
-                for person in enrolled:
-                    seconds["enrolled"] += truth.label_duration(person)
-                    seconds["right"] += truth.label_timeline(person).crop(named.label_timeline(person)).duration()
-                found = annotation(answer["turns"])
-                for speaker, name in name_of.items():
-                    seconds["wrong"] += name not in (None, truth.argmax(found.label_timeline(speaker)))
-            show_cells.append(f"{100 * seconds['right'] / seconds['enrolled']:.1f} ({seconds['wrong']})")
-        rows += [[f"{model}, 3 s clips", *clip_cells], [f"{model}, shows", *show_cells]]
-    title = (
-        "Names. Clips: % named right / wrong name / strangers named. "
-        "Shows: % of enrolled speakers' time named right (speakers given a wrong name)"
-    )
-    table(title, ["", *groups], rows)
 
 
 def plot(errors: dict[str, dict[str, list[float]]], path: Path) -> None:

@@ -6,13 +6,16 @@ Each is warmed up first, so model loading is never timed. earmark's time include
 import json
 import sys
 import time
+import types
 from pathlib import Path
 
+import numpy as np
 
-def earmark_task(task, voice_model=None, whisper=None, **options):
+
+def earmark_task(task, voice_model=None, whisper=None, separate="auto", **options):
     import earmark
 
-    method = getattr(earmark.Pipeline(voice_model=voice_model, whisper=whisper), task)
+    method = getattr(earmark.Pipeline(voice_model=voice_model, whisper=whisper, separate=separate), task)
     return lambda path: path, lambda path: method(path, **options).to_dict()
 
 
@@ -44,9 +47,27 @@ def faster_whisper(folder, threads, batched):
     return decode_audio, run
 
 
+def earmark_umxhq():
+    import earmark
+
+    pipeline = earmark.Pipeline(separator="umxhq")
+    return np.load, lambda song: {"duration": len(pipeline.separate(song.T, sample_rate=44100).voice) / 44100}
+
+
+def openunmix(checkpoint):
+    sys.modules["torchaudio"] = types.ModuleType("torchaudio")  # imported, but not used to separate
+    import openunmix
+    import torch
+
+    separator = openunmix.umxhq(targets=["vocals"], niter=0, pretrained=False).eval()
+    separator.target_models["vocals"].load_state_dict(torch.load(checkpoint, weights_only=False), strict=False)
+    torch.set_grad_enabled(False)
+    return np.load, lambda song: {"duration": separator(torch.from_numpy(song)[None]).shape[-1] / 44100}
+
+
 def main(name, exchange):
     request = json.loads(exchange.read_text())
-    load, run = {"earmark": earmark_task, "senko": senko, "faster-whisper": faster_whisper}[name](**request["options"])
+    load, run = globals()["earmark_task" if name == "earmark" else name.replace("-", "_")](**request["options"])
     run(load(request["files"][0]))
     answers = []
     for file in request["files"]:

@@ -7,12 +7,16 @@ import sys
 import tempfile
 import time
 import venv
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 HERE = Path(__file__).parent
 WORK = HERE / ".work"
 LEVELS = ("clean", "bed10", "bed0", "bedm5")
+os.environ["EARMARK_VOICES"] = str(WORK / "nobody.db")  # not the user's own library
 # These pin NumPy to an older processor's kernels on some machines.
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")}
 
@@ -24,12 +28,17 @@ class Usage:
     megabytes: float  # peak resident memory
 
 
+@cache
 def peers_python() -> Path:
     """The peers need PyTorch, so they get an environment of their own."""
     python = WORK / "peers/bin/python"
     if not python.exists():
         venv.create(WORK / "peers", with_pip=True)
     subprocess.run([python, "-m", "pip", "install", "-q", "-r", HERE / "peers.txt"], check=True, capture_output=True)
+    # Without its dependencies, since torchaudio would bring another PyTorch.
+    subprocess.run(
+        [python, "-m", "pip", "install", "-q", "--no-deps", "openunmix==1.3.0"], check=True, capture_output=True
+    )
     return python
 
 
@@ -47,8 +56,29 @@ def measure(*command, **environment) -> Usage:
     return Usage(seconds, cpu / seconds, peak / (1e6 if sys.platform == "darwin" else 1e3))
 
 
-def earmark(*arguments) -> Usage:
-    return measure(sys.executable, "-m", "earmark", *arguments)
+def earmark(*arguments, **environment) -> Usage:
+    return measure(sys.executable, "-m", "earmark", *arguments, **environment)
+
+
+def timed(call, *arguments, **options) -> tuple[float, object]:
+    start, answer = time.perf_counter(), call(*arguments, **options)
+    return time.perf_counter() - start, answer
+
+
+@contextmanager
+def server(*options) -> Iterator[tuple[str, int]]:
+    """Its address on loopback, and its process id."""
+    command = [sys.executable, "-m", "earmark", "serve", "--port", "0", *options]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=ENVIRONMENT) as process:
+        try:
+            yield next(line for line in process.stderr if line.startswith("earmark is at")).split()[-1], process.pid
+        finally:
+            process.terminate()
+
+
+def megabytes(process: int | str = "self", field: str = "VmHWM") -> float:
+    """Peak memory, or with VmRSS the present one, of a running process on Linux."""
+    return int(Path(f"/proc/{process}/status").read_text().split(f"{field}:")[1].split()[0]) / 1e3
 
 
 def contest(name: str, files: list[Path], **options) -> tuple[dict, Usage]:

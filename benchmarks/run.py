@@ -6,16 +6,28 @@ from pathlib import Path
 
 import accuracy
 import costs
+import live
+import names
+import saved_results
+import stems
+import wide
 
 PARTS = {
     "turns": accuracy.turns,
     "words": accuracy.words,
-    "names": accuracy.names,
+    "names": names.names,
+    "stems": stems.stems,
+    "mix-or-stem": stems.mix_or_stem,
+    "results": saved_results.results,
+    "live": live.live,
+    "server": live.clients,
+    "wide": wide.wide,
     "vad": costs.vad,
     "startup": costs.startup,
-    "length": costs.length,
 }
 ON_REQUEST = {
+    "length": costs.length,
+    "live-ten-hours": live.ten_hours,
     "words-small": partial(accuracy.words, whisper="small"),
     "ten-hours": partial(costs.length, minutes=(600,), commands=costs.COMMANDS[:2]),
 }

@@ -22,7 +22,7 @@ from earmark.embedding.base import pooled
 from earmark.progress import no_progress
 from earmark.voices.calibration import fit, shares
 from earmark.voices.folder import read_folder
-from earmark.voices.matching import conditions_of, match_features
+from earmark.voices.matching import Scoring, conditions_of, log_ratios, match_features
 from earmark.workflows.hearing import Ears
 from earmark.workflows.speech import SpeechFinder
 
@@ -73,19 +73,21 @@ def listen(data: Path, voice_model: str) -> tuple[list, dict]:
 
 def report(trials: list, enrolled: dict) -> None:
     conditions, speakers = np.array([each[0] for each in trials]), np.array([each[1] for each in trials])
-    features, same = {}, {}
+    features, same, known = {}, {}, {}
+    enrolled = enrolled | {"crowd": enrolled["as given"] | enrolled["crowd"]}
     for kind, people in enrolled.items():
-        vectors = np.array([each.vector for each in people.values()])
         states = np.array([*map(conditions_of, people.values())], np.float32).T
-        features[kind] = np.array([match_features(voice, vectors, states) for _, _, voice in trials])
+        known[kind] = np.array([each.vector for each in people.values()]), states
+        features[kind] = np.array([match_features(voice, *known[kind]) for _, _, voice in trials])
         same[kind] = speakers[:, None] == np.array(list(people))
     fitted = [kind for kind in enrolled if kind != "crowd"]
     x, y = (np.concatenate([each[kind] for kind in fitted], axis=1) for each in (features, same))
     fold, others = np.unique(speakers, return_inverse=True)[1] % FOLDS, np.char.startswith(speakers, "other")
-    weights = np.array([fit(x[fold != n], y[fold != n], None) for n in range(FOLDS)])[fold]
-    ratios = {kind: np.einsum("tpf,tf->tp", features[kind], weights) for kind in enrolled}
-    for each in (ratios, same):
-        each["crowd"] = np.hstack([each["as given"], each["crowd"]])
+    scorings = [Scoring(fit(x[fold != n], y[fold != n], None)) for n in range(FOLDS)]
+    ratios = {
+        kind: np.array([log_ratios(voice, *rows, scorings[n]) for (_, _, voice), n in zip(trials, fold, strict=True)])
+        for kind, rows in known.items()
+    }
     print("% named right / wrong name / strangers named (and of the other speakers), by kind of enrolment")
     print(" " * 13, *(f"{kind:>22}" for kind in enrolled))
     for condition in sorted(set(conditions)):

@@ -14,21 +14,28 @@ from earmark.embedding.campplus import CamPlusPlus
 from earmark.embedding.ge2e import Ge2e
 from earmark.models.cache import BUNDLED
 from earmark.models.runtime import Workers, usable_cores
+from earmark.separation.builtin import BuiltinSeparator
 
 # Clips a speaker, the quietest music in dB, and the share of the mean variance that is added in every direction.
-SETTINGS = {"campplus": (12, 10, 1.0), "ge2e": (32, 20, 1.5)}
+SETTINGS = {"campplus": (12, 10, 1.0), "ge2e": (24, 15, 1.5)}
 
 
 def main(name: str, speech_folder: Path, *music_folders: Path) -> None:
     data, (clips, quietest, shrinkage) = Mixtures(speech_folder, list(music_folders)), SETTINGS[name]
     embed = CamPlusPlus().embed if name == "campplus" else Ge2e().published_embedding
 
+    separator = BuiltinSeparator()
+
     def clip(speaker: int, number: int) -> np.ndarray:
-        """Of every eight, two are clean, one is on the telephone, and the rest are over music."""
+        """Of every eight, two are clean, one is on the telephone, and the rest are over music.
+
+        GE2E hears three of those as stems, as it does in use.
+        """
         speech = data.as_spoken(speaker, data.random.integers(16, 40) * RATE // 10)
         if number % 8 < 3:
             return speech if number % 8 < 2 else telephone(speech, compressed=data.chance(0.5))
-        return speech + data.music(len(speech)) * gain(-data.random.uniform(-4, quietest))
+        mix = speech + data.music(len(speech)) * gain(-data.random.uniform(-4, quietest))
+        return separator.voice(mix[None])[0] if name == "ge2e" and number % 8 > 4 else mix
 
     every = (clip(speaker, number) for speaker in range(len(data.speakers)) for number in range(clips))
     by_speaker = np.array(list(Workers(usable_cores()).map(embed, every))).reshape(len(data.speakers), clips, -1)

@@ -1,17 +1,19 @@
 """The steps of diarization, in order."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from earmark.arrays import Flags, Floats, Indices, unit
 from earmark.audio.recording import Recording
+from earmark.audio.samples import RATE
 from earmark.diarization.clustering import MASKED_BELOW, Observations, SpeakerCount, find_voices, sums_by
 from earmark.diarization.pieces import Piece, cut_pieces
 from earmark.diarization.segmentation import Activity
 from earmark.diarization.singing import spoken, sustain
 from earmark.diarization.turns import follow, make_turns
-from earmark.embedding.base import VoiceModel, Voiceprint, clarity_of, voiceprint
+from earmark.embedding.base import VoiceModel, Voiceprint, clarity_of
 from earmark.models.runtime import Workers
 from earmark.progress import Progress, tracked
 from earmark.timeline import Span, Turn
@@ -31,8 +33,13 @@ def diarize(
     count: SpeakerCount,
     keep_singing: bool,
     progress: Progress,
+    voice_in: Callable[[Span], Floats] | None = None,
 ) -> list[Turn]:
-    """Turns in order of start. Speakers are S1, S2 and so on, in order of appearance."""
+    """Turns in order of start. Speakers are S1, S2 and so on, in order of appearance.
+
+    `voice_in` gives what to embed for a span, such as its stem. How far to trust that is still judged from
+    the mix, since a stem sounds clear even where the music has left its marks on the voice.
+    """
     pieces, overlaps = cut_pieces(activity, silero)
 
     def embed(piece: Piece) -> tuple[Piece, Voiceprint | None]:
@@ -42,7 +49,9 @@ def diarize(
         notes = sustain(recording.read_spans([piece])) if clarity < MASKED_BELOW else 0.0
         piece = replace(piece, speechlike=piece.speechlike - SUSTAIN_WEIGHT * notes)
         margin = max(piece.duration - model.traits.listen / clarity**0.5, 0) / 2
-        return piece, voiceprint(model, recording, [Span(piece.start + margin, piece.end - margin)], clarity)
+        middle = Span(piece.start + margin, piece.end - margin)
+        samples = voice_in(middle) if voice_in else recording.read_spans([middle])
+        return piece, Voiceprint(model.embed(samples), len(samples) / RATE, clarity)
 
     heard = list(tracked(workers.map(embed, pieces), len(pieces), "Telling voices apart", progress))
     pieces, prints = [piece for piece, _ in heard], [each for _, each in heard]

@@ -23,8 +23,7 @@ class Traits:
     clear_range: float  # dB between loud and quiet moments from which on the background does no harm
     same_voice: float  # clusters merge from this cosine up, once it is corrected for their evidence
     half_clear: float  # dB of speech over music at which a second tells half as much
-    stem_below: float  # dB of speech over music under which naming also hears the stem
-    remix: float  # the share of the music that is left in that stem, to hide the separator's marks
+    gains_from_stem: bool  # under music; a model that was trained with music does not
     match_weights: tuple[float, ...] | None  # of `voices.matching.match_features`; None if never calibrated
     publishers_threshold: float | None = None  # the cosine that names someone until there are weights
 
@@ -77,11 +76,6 @@ class Voiceprint:
     def from_bytes(cls, content: bytes) -> "Voiceprint":
         numbers = np.frombuffer(content, "<f4")
         return cls(numbers[5:], *numbers[:5].tolist())
-
-
-def voiceprint(model: VoiceModel, recording: Recording, spans: Sequence[Span], clarity: float) -> Voiceprint:
-    samples = recording.read_spans(spans)
-    return Voiceprint(model.embed(samples), len(samples) / RATE, clarity)
 
 
 def clarity_of(model: VoiceModel, recording: Recording, spans: Sequence[Span]) -> float:

@@ -20,8 +20,8 @@ def prepare(progress: Progress = no_progress) -> Path:
 class CamPlusPlus:
     name = version = "campplus"
     traits = Traits(
-        listen=2.0, clear_range=20.0, same_voice=0.65, half_clear=0.0, stem_below=7.0, remix=0.3,
-        match_weights=(-18.55, 15.1, 0, 0, 0, 0, 45.13, -24.47, 0, 0, 0, 0),
+        listen=2.0, clear_range=20.0, same_voice=0.65, half_clear=0.0, gains_from_stem=False,
+        match_weights=(-11.22, 5.48, 5.0, -4.52, 1.56, 0.64, 32.45, 1.79, -10.94, 7.67, -1.42, -7.47),
     )  # fmt: skip
 
     def __init__(self, device: str = "cpu", progress: Progress = no_progress) -> None:

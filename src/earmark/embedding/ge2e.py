@@ -16,7 +16,7 @@ MIN_FILL = 0.75  # of the last window, whose rest is silence
 class Ge2e:
     name = version = "ge2e"
     traits = Traits(
-        listen=3.0, clear_range=27.0, same_voice=0.58, half_clear=5.0, stem_below=20.0, remix=0.0,
+        listen=3.0, clear_range=27.0, same_voice=0.58, half_clear=5.0, gains_from_stem=True,
         match_weights=(-5.9, 4.96, 0, 0, 0, 0, 17.62, -0.71, 0, 0, 0, 0),
     )  # fmt: skip
 

@@ -1,6 +1,5 @@
 """NVIDIA's TitaNet-Large voice model."""
 
-import math
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +21,7 @@ class TitaNet:
     name = "titanet"
     # Nothing here was measured on the real weights: it follows CAM++, and the threshold is NVIDIA's.
     traits = Traits(
-        listen=3.0, clear_range=20.0, same_voice=0.6, half_clear=0.0, stem_below=-math.inf, remix=0.0,
+        listen=3.0, clear_range=20.0, same_voice=0.6, half_clear=0.0, gains_from_stem=False,
         match_weights=None, publishers_threshold=0.4,
     )  # fmt: skip
 

@@ -13,7 +13,8 @@ from earmark.embedding.base import Voiceprint, pooled
 from earmark.timeline import NearMiss, Speaker
 
 CONFIDENT, NEAR_MISS = 0.9, 0.1  # probabilities
-FEWEST_STRANGERS = 12  # a stranger is as likely as all the known people together, and at least as this many
+SMALL_CAST, CROWD = 12, 300  # people
+LOOK_ALIKES = 1.4
 LOUD_MUSIC = 4.0  # dB of speech over music
 UNDER_MUSIC = "matched under loud music; enrol a sample of this person over such music"
 NOT_SPEECH = "matched on a voice that may not be speech; if it is singing, enrol a sung sample of this person"
@@ -108,18 +109,27 @@ def log_ratios(voice: Voiceprint, vectors: Floats, conditions: Floats, scoring: 
     if scoring.weights is None:
         cosines = np.einsum("pd,d->p", vectors, voice.vector).astype(np.float64)
         return np.asarray(enough(1) + 40 * (cosines - scoring.threshold))
-    return np.asarray(np.einsum("pf,f->p", match_features(voice, vectors, conditions), np.array(scoring.weights)))
+    ratios = np.einsum("pf,f->p", match_features(voice, vectors, conditions), np.array(scoring.weights))
+    # A crowd holds look-alikes. In clear speech they score higher than ordinary strangers' scores would suggest.
+    crowding = np.log(min(max(len(vectors), SMALL_CAST), CROWD) / SMALL_CAST)
+    clear = voice.evidence / (1 + voice.seconds) * (1 - voice.narrow / 2)
+    return np.asarray(ratios - LOOK_ALIKES * crowding * clear)
+
+
+def stranger_odds(people: int) -> float:
+    """How much a stranger weighs against any one of so many known people."""
+    return max(people, SMALL_CAST) / 2
 
 
 def enough(people: int, probability: float = CONFIDENT) -> float:
     """The log ratio that makes one of so many people that probable, if no other comes close."""
-    return float(np.log(max(people, FEWEST_STRANGERS) * probability / (1 - probability)))
+    return float(np.log(stranger_odds(people) * probability / (1 - probability)))
 
 
 def confidences(ratios: Ratios) -> Ratios:
     """[people]: the probability of being each, rather than another of them or a stranger."""
     odds = np.exp(np.minimum(ratios, 700))
-    return odds / float(odds.sum() + max(len(odds), FEWEST_STRANGERS))
+    return odds / float(odds.sum() + stranger_odds(len(odds)))
 
 
 def named(id: str, voice: Voiceprint | None, profiles: Profiles | None) -> Speaker:

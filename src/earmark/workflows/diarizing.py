@@ -1,9 +1,10 @@
 """One recording's way from decoded audio to turns and music."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import cached_property
+from functools import cached_property, partial
 
+from earmark.arrays import Floats
 from earmark.audio.recording import Recording
 from earmark.audio.samples import RATE
 from earmark.audio.source import Source
@@ -11,10 +12,11 @@ from earmark.diarization.clustering import SpeakerCount
 from earmark.diarization.diarizer import diarize
 from earmark.diarization.turns import PAUSE_IN_TURN
 from earmark.progress import Progress
-from earmark.separation.base import separated
+from earmark.separation.base import separated, voice_at
 from earmark.separation.music import Music
 from earmark.timeline import Span, Turn, merged
 from earmark.workflows.engine import Engine
+from earmark.workflows.hearing import Ears, turned_down
 from earmark.workflows.speech import Speech, SpeechFinder
 
 
@@ -41,17 +43,34 @@ class Pass:
         if self.channel is not None:
             return channel_turns(self.speech.spans, self.channel)
         engine, progress = self._engine, self._progress
-        model = engine.voice_model(progress)
+        ears = Ears(engine, progress)
         with ExitStack() as stack:
-            heard = stack.enter_context(self._stem()) if engine.separate == "always" else self.recording
-            activity = engine.segmentation(progress).activity(heard, engine.workers, progress)
-            speech = self.speech if heard is self.recording else self._finder.find(heard.blocks())
+            stem = stack.enter_context(self._stem()) if engine.separate == "always" else None
+            activity = engine.segmentation(progress).activity(stem or self.recording, engine.workers, progress)
+            speech = self._finder.find(stem.blocks()) if stem else self.speech
+            on_demand = ears.wants_stem(0) and not keep_singing  # a separator for speech would remove singers
+            voice_in = partial(self._from_stem, stem) if stem else self._voice_in(ears) if on_demand else None
             turns = diarize(
-                heard, activity, speech.scores, model, engine.workers,
-                count=count, keep_singing=keep_singing, progress=progress,
+                self.recording, activity, speech.scores, ears.model, engine.workers,
+                count=count, keep_singing=keep_singing, progress=progress, voice_in=voice_in,
             )  # fmt: skip
         # To the millisecond, as they are saved, so that naming a saved result hears the same audio.
         return [Turn(round(turn.start, 3), round(turn.end, 3), turn.speaker) for turn in turns]
+
+    def _from_stem(self, stem: Recording, span: Span) -> Floats:
+        return turned_down(self.recording.read_spans([span]), stem.read_spans([span]))
+
+    def _voice_in(self, ears: Ears) -> Callable[[Span], Floats]:
+        """Separates only what is embedded, and only where there is music."""
+        music = self.music
+
+        def voice_in(span: Span) -> Floats:
+            mix = self.recording.read_spans([span])
+            if not ears.wants_stem(music.level([span])):
+                return mix
+            return turned_down(mix, voice_at(self._engine.separator(self._progress), mix[None], RATE)[0])
+
+        return voice_in
 
     @contextmanager
     def _stem(self) -> Iterator[Recording]:

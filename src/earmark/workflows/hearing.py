@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from earmark.arrays import Floats, levelled, unit
+from earmark.arrays import Floats, levelled
 from earmark.audio.samples import RATE
 from earmark.audio.spectrum import stft
 from earmark.embedding.base import Voiceprint, clarity_in, pooled
@@ -19,7 +19,9 @@ EXCERPT = 5.0  # seconds of speech an embedding, at most
 SPEAKER_EXCERPTS, CLIP_EXCERPTS = 4, 8  # spread over all that there is
 LEAST_SPEECH = 0.5  # seconds; less is not worth matching
 SPEECHLIKE = 0.3  # Silero's mean probability, under which a voice may be singing
-NARROW = 3e-5  # of the power lies above a telephone's band, at most
+STEM_BELOW = 20.0  # dB of speech over music
+REMIX = 0.2  # 14 dB down
+NARROW = 1e-4  # of the power lies above a telephone's band, at most
 
 
 class Ears:
@@ -36,17 +38,21 @@ class Ears:
         samples, traits = levelled(samples, -23), self.model.traits
         music = self._engine.music_detector().hear(samples).level()
         doubted = sung or self._doubts(samples)
-        heard = [samples]
-        if self._separate == "always" or (self._separate == "auto" and music < traits.stem_below):
+        heard = samples
+        if self.wants_stem(music):
             separator = self._engine.separator(self._progress, self._separator)
             stem = voice_at(separator, samples[None], RATE)[0]
             # A separator for speech takes a singer for music, and leaves nothing of them.
             if separator.keeps_singing or not (sung or (doubted and self._doubts(stem))):
                 doubted = doubted and (sung or self._doubts(stem))
-                heard = [stem] if self._separate == "always" else [samples, stem + traits.remix * (samples - stem)]
-        vector = unit(np.sum([self.model.for_matching(self.model.embed(each)) for each in heard], axis=0))
+                heard = stem if traits.gains_from_stem else turned_down(samples, stem)
+        vector = self.model.for_matching(self.model.embed(heard))
         clarity = min(clarity_in(self.model, samples), 1 / (1 + 10 ** ((traits.half_clear - music) / 10)))
         return Voiceprint(vector, len(samples) / RATE, clarity, music, float(_is_narrow(samples)), float(doubted))
+
+    def wants_stem(self, speech_to_music: float) -> bool:
+        helps = self.model.traits.gains_from_stem and speech_to_music < STEM_BELOW
+        return self._separate == "always" or (self._separate == "auto" and helps)
 
     def hear_each(self, excerpts: Iterable[Sequence[Floats]]) -> list[Voiceprint | None]:
         """One voiceprint for each list of excerpts."""
@@ -61,6 +67,11 @@ class Ears:
 
     def _doubts(self, samples: Floats) -> bool:
         return bool(self._engine.silero().probabilities(levelled(samples, -23)).mean() < SPEECHLIKE)
+
+
+def turned_down(mix: Floats, stem: Floats) -> Floats:
+    """The stem with a little of the music, which hides the separator's marks from a voice model."""
+    return stem + np.float32(REMIX) * (mix - stem)
 
 
 def _is_narrow(samples: Floats) -> bool:
