@@ -96,7 +96,9 @@ def words(data: Path, peers: bool, whisper: str = "base") -> dict[str, list[floa
         "the same, batched and greedy": ("faster-whisper", peer | {"batched": True}),
     } if peers else {}  # fmt: skip
     ours = {"task": "transcribe", "whisper": whisper, "voices": data / "enroll"}
-    entries["earmark, with speakers and names"] = ("earmark", ours)
+    entries["earmark, with speakers and names"] = ("earmark", ours | {"keep_freed_memory": True})
+    if peers:
+        entries["the same, without keep_freed_memory"] = ("earmark", ours)
     rows = []
     for label, (name, options) in entries.items():
         answers, usage = contest(name, every_show, **options)
@@ -114,6 +116,8 @@ def plot(errors: dict[str, dict[str, list[float]]], path: Path) -> None:
     for axes, (part, title) in zip(figure.subplots(1, 2), titles.items(), strict=True):
         colours = {True: iter(["#1f6feb", "#8cb8f5"]), False: iter(["#555555", "#aaaaaa"])}
         for label, values in errors[part].items():
+            if "without" in label:  # its errors are those of the line before
+                continue
             ours = label.startswith("earmark")
             axes.plot(
                 ["no music", "+10 dB", "0 dB", "−5 dB"],

@@ -12,10 +12,12 @@ from pathlib import Path
 import numpy as np
 
 
-def earmark_task(task, voice_model=None, whisper=None, separate="auto", **options):
+def earmark_task(task, voice_model=None, whisper=None, keep_freed_memory=False, **options):
     import earmark
 
-    method = getattr(earmark.Pipeline(voice_model=voice_model, whisper=whisper, separate=separate), task)
+    if keep_freed_memory:
+        earmark.keep_freed_memory()
+    method = getattr(earmark.Pipeline(voice_model=voice_model, whisper=whisper), task)
     return lambda path: path, lambda path: method(path, **options).to_dict()
 
 

@@ -40,15 +40,14 @@ def startup(data: Path, peers: bool) -> None:
     table("The whole process on a 10 s file, warm", ["command", "seconds", "peak MB"], rows)
 
 
-def length(data: Path, peers: bool, minutes: tuple[int, ...] = (20, 200), commands: tuple = COMMANDS) -> None:
-    show, rows, result = shows(data)["bed10"][-1], [], WORK / "length.json"
-    for command, *options in commands:
-        for each in minutes:
-            usage = earmark(command, looped(show, 60 * each), *options, "-o", result, "--overwrite")
-            speakers = len(json.loads(result.read_bytes()).get("speakers", [])) or ""
-            rows.append(
-                [command, each, usage.seconds, f"{60 * each / usage.seconds:.0f}x", f"{usage.megabytes:.0f}", speakers]
-            )
+def ten_hours(data: Path, peers: bool) -> None:
+    audio, rows, result = looped(shows(data)["bed10"][-1], 36000), [], WORK / "ten-hours.json"
+    for command in ("vad", "diarize"):
+        usage = earmark(command, audio, "-o", result, "--overwrite")
+        speakers = len(json.loads(result.read_bytes()).get("speakers", [])) or ""
+        rows.append([command, usage.seconds, f"{36000 / usage.seconds:.0f}x", f"{usage.megabytes:.0f}", speakers])
     table(
-        "One show repeated, the whole process", ["command", "minutes", "seconds", "speed", "peak MB", "speakers"], rows
+        "One show repeated for ten hours, the whole process",
+        ["command", "seconds", "speed", "peak MB", "speakers"],
+        rows,
     )

@@ -43,7 +43,8 @@ def on_the_shows(pipeline: Pipeline, data: Path, files: list[Path]) -> list:
             if person in enrolled and truth.argmax(type(onset)(onset.start, onset.start + 3)) == person:
                 names.append(next((e.heard - onset.start for e in later if e.name == person), np.inf))
     return [
-        100 * seconds["right"] / seconds["all"], 100 * seconds["wrong"] / seconds["all"], f"{labels} for {seconds['people']}",
+        100 * seconds["right"] / seconds["all"], 100 * seconds["wrong"] / seconds["all"],
+        f"{labels} for {seconds['people']}",
         f"{1000 * np.median(starts):.0f}", 100 * float(np.mean(np.array(starts) <= 0.35)),
         f"{np.median(names):.2f}", 100 * float(np.mean(np.array(names) <= 3)),
     ]  # fmt: skip
@@ -77,8 +78,9 @@ def calls(data: Path) -> None:
         stream.close()
     times = [named.get(number, np.inf) for number in range(CALLS)]
     row = [
-        *(f"{1000 * each:.2f}" for each in np.percentile(pushes, [50, 99])), f"{1000 * late:.0f}", float(np.median(times)),
-        max(times), sum(each <= 6 for each in times), counts["wrong"], counts["behind"], counts["dropped"],
+        *(f"{1000 * each:.2f}" for each in np.percentile(pushes, [50, 99])), f"{1000 * late:.0f}",
+        float(np.median(times)), max(times), sum(each <= 6 for each in times),
+        counts["wrong"], counts["behind"], counts["dropped"],
     ]  # fmt: skip
     header = ["median push, ms", "99th percentile", "latest packet, ms", "median name, s", "last", "within 6 s"]
     table(f"{CALLS} calls at 8 kHz, for {CALL_SECONDS} s", [*header, "wrong names", "behind", "dropped"], [row])

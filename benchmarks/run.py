@@ -26,10 +26,9 @@ PARTS = {
     "startup": costs.startup,
 }
 ON_REQUEST = {
-    "length": costs.length,
     "live-ten-hours": live.ten_hours,
     "words-small": partial(accuracy.words, whisper="small"),
-    "ten-hours": partial(costs.length, minutes=(600,), commands=costs.COMMANDS[:2]),
+    "ten-hours": costs.ten_hours,
 }
 
 parser = argparse.ArgumentParser(description=__doc__)

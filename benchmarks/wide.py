@@ -87,7 +87,7 @@ def interfaces(data: Path, files: dict[str, Path], library: Path) -> None:
             ways |= {"server": partial(job, words=task == "transcribe")} if task in ("diarize", "transcribe") else {}
             for way, call in ways.items():
                 call(files["5 s"])
-                # The longest transcript takes minutes, and the interfaces share all that work, so only the command runs it.
+                # The longest transcript takes minutes, so only the command makes it.
                 chosen = list(files.values())[: 2 if task == "transcribe" else 3]
                 cells = [f"{timed(call, file)[0]:.2f}" for file in chosen] + [""] * (3 - len(chosen))
                 rows.append([command, way, *cells, f"{megabytes(process):.0f}" if way == "server" else ""])

@@ -5,7 +5,7 @@ import sys
 from helpers import INTERVIEW, ROOT
 
 ROOMS = [
-    {"errors", "timeline", "arrays", "files", "progress"},
+    {"errors", "timeline", "arrays", "files", "memory", "progress"},
     {"results"},
     {"audio"},
     {"models"},

@@ -27,6 +27,9 @@ from earmark.workflows.hearing import Ears
 from earmark.workflows.speech import SpeechFinder
 
 FOLDS, CROWD = 5, 250
+# Added to the first six weights. A fit is right on average, and these hold the share of strangers named under 2% in
+# each condition by itself.
+MARGINS = {"campplus": (-0.1, 0, 0.5, -0.5, -0.1, -0.7), "ge2e": (-1.06, 0, 0.4, -0.3, -1.1, 0.5)}
 LEVELS = {"clean": np.inf, "bed10": 10, "bed0": 0, "bedm5": -5}
 
 
@@ -71,7 +74,10 @@ def listen(data: Path, voice_model: str) -> tuple[list, dict]:
     return trials, enrolled
 
 
-def report(trials: list, enrolled: dict) -> None:
+def report(voice_model: str, trials: list, enrolled: dict) -> None:
+    def weights(chosen: np.ndarray) -> tuple[float, ...]:
+        return tuple((fit(x[chosen], y[chosen], None) + np.pad(MARGINS[voice_model], (0, 6))).round(2).tolist())
+
     conditions, speakers = np.array([each[0] for each in trials]), np.array([each[1] for each in trials])
     features, same, known = {}, {}, {}
     enrolled = enrolled | {"crowd": enrolled["as given"] | enrolled["crowd"]}
@@ -83,7 +89,8 @@ def report(trials: list, enrolled: dict) -> None:
     fitted = [kind for kind in enrolled if kind != "crowd"]
     x, y = (np.concatenate([each[kind] for kind in fitted], axis=1) for each in (features, same))
     fold, others = np.unique(speakers, return_inverse=True)[1] % FOLDS, np.char.startswith(speakers, "other")
-    scorings = [Scoring(fit(x[fold != n], y[fold != n], None)) for n in range(FOLDS)]
+    look_alikes = earmark.Pipeline(voice_model=voice_model).engine.voice_model(no_progress).traits.look_alikes
+    scorings = [Scoring(weights(fold != n), None, look_alikes) for n in range(FOLDS)]
     ratios = {
         kind: np.array([log_ratios(voice, *rows, scorings[n]) for (_, _, voice), n in zip(trials, fold, strict=True)])
         for kind, rows in known.items()
@@ -100,8 +107,8 @@ def report(trials: list, enrolled: dict) -> None:
                 cell += f" ({100 * shares(ratios[kind][own & others], same[kind][own & others])[2]:.1f})"
             cells.append(f"{cell:>22}")
         print(f"{condition:13}", *cells)
-    print("match_weights =", tuple(round(each, 2) for each in fit(x, y, None)))
+    print("match_weights =", weights(fold >= 0))
 
 
 if __name__ == "__main__":
-    report(*listen(Path(sys.argv[1]), sys.argv[2]))
+    report(sys.argv[2], *listen(Path(sys.argv[1]), sys.argv[2]))

@@ -11,6 +11,9 @@ from optimise import export, train
 from torch import Tensor, nn
 from torch.nn import functional
 
+from earmark.models.cache import BUNDLED
+from earmark.models.integer_lstm import quantise
+
 FFT, HOP = 768, 256
 LOW, LOW_PATCH, HIGH_PATCH = 192, 4, 12  # bins: under 4 kHz, where harmonics matter, patches are finer
 FEATURES, POSITIONS = 6, 64
@@ -148,6 +151,7 @@ def main() -> None:
     train("separator", model, loss, data, given.steps, rate=3e-3)
     examples = {name: torch.ones(1, FRAMES, FFT // 2) for name in ("real", "imaginary")}
     export("separator", model, examples, ["voice_real", "voice_imaginary"])
+    quantise(BUNDLED / "separator.onnx", BUNDLED / "separator.onnx")
 
 
 if __name__ == "__main__":

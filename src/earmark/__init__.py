@@ -12,6 +12,7 @@ _HOMES = {
     "archive.search": "Hit find",
     "errors": "AudioError EarmarkError EnrolmentError ModelError ModelUnavailableError OptionError ResultError "
     "VoicesError",
+    "memory": "keep_freed_memory",
     "results.result": "Result",
     "timeline": "NearMiss Segment Span Speaker Turn Word",
     "vad.detector": "Detector VoiceActivity",
@@ -46,6 +47,7 @@ if TYPE_CHECKING:
         ResultError,
         VoicesError,
     )
+    from earmark.memory import keep_freed_memory
     from earmark.results.result import Result
     from earmark.timeline import NearMiss, Segment, Span, Speaker, Turn, Word
     from earmark.vad.detector import Detector, VoiceActivity
@@ -106,6 +108,7 @@ __all__ = [
     "export",
     "find",
     "identify",
+    "keep_freed_memory",
     "relabel",
     "separate",
     "transcribe",

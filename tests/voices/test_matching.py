@@ -8,7 +8,7 @@ from earmark.embedding.campplus import CamPlusPlus
 from earmark.voices.calibration import fit
 from earmark.voices.matching import Known, Profiles, Scoring, confidences, named
 
-SCORING = Scoring(CamPlusPlus.traits.match_weights)
+SCORING = Scoring(CamPlusPlus.traits.match_weights, look_alikes=CamPlusPlus.traits.look_alikes)
 
 
 def voice(seed, seconds=10.0, **conditions):

@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, fields
-from itertools import chain, groupby
+from itertools import chain, groupby, islice
 from pathlib import Path
 from typing import Any, BinaryIO, Literal, Self, TypedDict
 
@@ -80,6 +80,7 @@ class Source:
         self.name = name_of(audio)
         self.warnings: list[str] = []
         self._estimate: float | None = None  # seconds in the chosen part
+        self._begun: Iterator[Block] | None = None  # by `check`; opening a short file again costs more than decoding it
         self._resources = ExitStack()
         if isinstance(audio, np.ndarray) != (selection.sample_rate is not None):
             raise OptionError("an array needs its sample_rate, and a file takes none")
@@ -89,16 +90,18 @@ class Source:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self._begun = None
         self._resources.close()
 
     def blocks(self) -> Iterator[Block]:
         """The chosen part, at the source's own rate and channels."""
+        begun, self._begun = self._begun, None
         start, end = self.selection.start, self.selection.end or math.inf
-        return (block for _, block in self.parts([Span(start, end)]))
+        return begun or (block for _, block in self.parts([Span(start, end)]))
 
     def parts(self, spans: Sequence[Span]) -> Iterator[tuple[Span, Block]]:
         """The audio of each of the ordered, disjoint `spans`, in one or more blocks. Little else is decoded."""
-        position, done, taken = 0.0, 0, 0.0
+        position, done, taken, self._begun = 0.0, 0, 0.0, None
         for samples, rate in self._all_blocks(spans) if spans else ():
             begin, position = position, position + samples.shape[1] / rate
             while done < len(spans) and spans[done].start < position:
@@ -132,6 +135,7 @@ class Source:
         """Of the file; None for an array."""
         if isinstance(self._audio, np.ndarray):
             return None
+        self._begun = None
         self._audio.seek(0)
         digest = hashlib.sha256()
         while chunk := self._audio.read(1 << 20):
@@ -144,7 +148,8 @@ class Source:
 
     def check(self) -> None:
         """Raises now if the audio cannot be read at all."""
-        next(self._all_blocks([]), None)
+        rest = self.blocks()
+        self._begun = chain(list(islice(rest, 1)), rest)
 
     def channels(self) -> list[int | None]:
         """What to give `mono`, pass by pass: None for a downmix, or each separate channel."""

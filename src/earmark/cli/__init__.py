@@ -10,7 +10,9 @@ def main() -> None:
         os.environ[variable] = "1"
     from earmark.cli.commands import app
     from earmark.errors import EarmarkError, OptionError
+    from earmark.memory import keep_freed_memory
 
+    keep_freed_memory()
     try:
         app(prog_name="earmark")
     except (EarmarkError, OSError) as error:

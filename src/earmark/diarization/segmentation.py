@@ -49,10 +49,10 @@ def prepare(progress: Progress = no_progress) -> Path:
     model = MODELS["segmentation"]
 
     def build(folder: Path, downloads: Path) -> None:
-        from earmark.diarization import segmentation_graph
+        from earmark.models.integer_lstm import quantise
 
         published = shutil.copyfile(obtain(model, model.files[0], downloads, progress), folder / "segmentation.onnx")
-        segmentation_graph.build(published, folder / "segmentation-int8.onnx")
+        quantise(published, folder / "segmentation-int8.onnx")
 
     return built(model, build)
 

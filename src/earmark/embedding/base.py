@@ -25,6 +25,7 @@ class Traits:
     half_clear: float  # dB of speech over music at which a second tells half as much
     gains_from_stem: bool  # under music; a model that was trained with music does not
     match_weights: tuple[float, ...] | None  # of `voices.matching.match_features`; None if never calibrated
+    look_alikes: float  # of `voices.matching.Scoring`
     publishers_threshold: float | None = None  # the cosine that names someone until there are weights
 
 

@@ -21,7 +21,8 @@ class CamPlusPlus:
     name = version = "campplus"
     traits = Traits(
         listen=2.0, clear_range=20.0, same_voice=0.65, half_clear=0.0, gains_from_stem=False,
-        match_weights=(-11.22, 5.48, 5.0, -4.52, 1.56, 0.64, 32.45, 1.79, -10.94, 7.67, -1.42, -7.47),
+        match_weights=(-11.59, 5.71, 5.66, -4.85, 1.56, 0.53, 33.74, 0.48, -11.97, 8.67, -1.95, -8.33),
+        look_alikes=1.25,
     )  # fmt: skip
 
     def __init__(self, device: str = "cpu", progress: Progress = no_progress) -> None:

@@ -17,7 +17,8 @@ class Ge2e:
     name = version = "ge2e"
     traits = Traits(
         listen=3.0, clear_range=27.0, same_voice=0.58, half_clear=5.0, gains_from_stem=True,
-        match_weights=(-5.9, 4.96, 0, 0, 0, 0, 17.62, -0.71, 0, 0, 0, 0),
+        match_weights=(-8.8, 4.8, 2.36, -1.91, 0.47, 0.28, 22.08, -2.6, -2.5, -1.12, -2.1, -4.49),
+        look_alikes=0.0,
     )  # fmt: skip
 
     def __init__(self, device: str = "cpu", progress: Progress = no_progress) -> None:

@@ -18,8 +18,8 @@ class Separator(Protocol):
     name: str
     rate: int
     keeps_singing: bool
-    block: int  # seconds that it hears at once
-    margin: int  # seconds of the neighbouring blocks that it hears as well
+    block: float  # seconds that it hears at once
+    margin: float  # seconds of the neighbouring blocks that it hears as well
 
     def voice(self, samples: Floats) -> Floats:
         """[channels, n] at its own rate, in and out. Any thread may call it."""
@@ -63,15 +63,18 @@ def _share_of_top(voice: Floats, mix: Floats) -> Floats:
 
 def _swell(gains: Floats, length: int) -> Floats:
     """[channels, frames] -> [channels, length]"""
-    places, frames = np.linspace(0, gains.shape[1] - 1, length), np.arange(gains.shape[1])
-    return np.array([np.interp(places, frames, each) for each in gains], np.float32)
+    times = np.arange(length, dtype=np.float32) * np.float32((gains.shape[1] - 1) / length)
+    frame = times.astype(np.intp)
+    times -= frame
+    swell: Floats = gains.take(frame, 1) + np.diff(gains, append=gains[:, -1:]).take(frame, 1) * times
+    return swell
 
 
 def separated(
     separator: Separator, pieces: Iterable[Floats], rate: int, workers: Workers
 ) -> Iterator[tuple[Floats, Floats]]:
     """The mix and its voice, block by block, from pieces of any length. All are [channels, n]."""
-    block, margin, fade = separator.block * rate, separator.margin * rate, round(FADE * rate)
+    block, margin, fade = (round(seconds * rate) for seconds in (separator.block, separator.margin, FADE))
 
     def windows() -> Iterator[tuple[Floats, bool]]:
         """With whether it is the last. Each shares two margins with the next."""

@@ -1,5 +1,7 @@
 """Open-Unmix's `umxhq` vocals model, which was trained on songs."""
 
+import threading
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -22,11 +24,12 @@ class OpenUnmix:
     name = "umxhq"
     rate = 44100
     keeps_singing = True
-    block, margin = 20, 2
+    block, margin = 16.0, 2.0
 
     def __init__(self, device: str = "cpu", progress: Progress = no_progress) -> None:
         folder = prepare(progress)
-        self._networks = {channels: Network(folder / f"umxhq-{channels}.onnx", device) for channels in (1, 2)}
+        self._network = cache(lambda channels: Network(folder / f"umxhq-{channels}.onnx", device))  # 80 MB each
+        self._lock = threading.Lock()
 
     def voice(self, samples: Floats) -> Floats:
         """Two channels are heard together. Any other is heard alone, as if it were on both sides."""
@@ -36,7 +39,9 @@ class OpenUnmix:
         magnitude = np.empty((len(spectra[0]), len(spectra), HEARD_BINS), np.float32)
         for channel, spectrum in enumerate(spectra):
             np.abs(spectrum[:, :HEARD_BINS], out=magnitude[:, channel])
-        (mask,) = self._networks[len(samples)].run(magnitude=magnitude)
+        with self._lock:
+            network = self._network(len(samples))
+        (mask,) = network.run(magnitude=magnitude)
         for channel, spectrum in enumerate(spectra):
             spectrum *= mask[:, channel]
         return np.stack([istft(spectrum, HOP, samples.shape[1]) for spectrum in spectra])

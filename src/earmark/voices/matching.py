@@ -14,7 +14,6 @@ from earmark.timeline import NearMiss, Speaker
 
 CONFIDENT, NEAR_MISS = 0.9, 0.1  # probabilities
 SMALL_CAST, CROWD = 12, 300  # people
-LOOK_ALIKES = 1.4
 LOUD_MUSIC = 4.0  # dB of speech over music
 UNDER_MUSIC = "matched under loud music; enrol a sample of this person over such music"
 NOT_SPEECH = "matched on a voice that may not be speech; if it is singing, enrol a sung sample of this person"
@@ -28,6 +27,7 @@ class Scoring:
 
     weights: tuple[float, ...] | None  # of `match_features`
     threshold: float | None = None  # a cosine, for a model that has no weights yet
+    look_alikes: float = 0.0  # the most by which a log ratio is lowered, for each factor of e in the number of people
 
 
 class Known(NamedTuple):
@@ -112,8 +112,8 @@ def log_ratios(voice: Voiceprint, vectors: Floats, conditions: Floats, scoring: 
     ratios = np.einsum("pf,f->p", match_features(voice, vectors, conditions), np.array(scoring.weights))
     # A crowd holds look-alikes. In clear speech they score higher than ordinary strangers' scores would suggest.
     crowding = np.log(min(max(len(vectors), SMALL_CAST), CROWD) / SMALL_CAST)
-    clear = voice.evidence / (1 + voice.seconds) * (1 - voice.narrow / 2)
-    return np.asarray(ratios - LOOK_ALIKES * crowding * clear)
+    clear = (voice.evidence / (1 + voice.seconds)) ** 0.5 * (1 - voice.narrow / 2)
+    return np.asarray(ratios - scoring.look_alikes * crowding * clear)
 
 
 def stranger_odds(people: int) -> float:

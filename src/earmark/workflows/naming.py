@@ -58,7 +58,8 @@ class Namer:
         ears = Ears(self._engine, progress)
         libraries = filter(None, [library, library_for(None)])
         fitted = next(filter(None, (each.calibration(ears.version) for each in libraries)), None)
-        return Scoring(fitted or ears.model.traits.match_weights, ears.model.traits.publishers_threshold)
+        traits = ears.model.traits
+        return Scoring(fitted or traits.match_weights, traits.publishers_threshold, traits.look_alikes)
 
     def sample_prints(self, library: Library, samples: Sequence[Sample], progress: Progress) -> dict[str, Voiceprint]:
         """By id. A model that is new to the library embeds its audio afresh."""

@@ -22,7 +22,8 @@ RULES = {"min_speech": 0.09, "min_silence": 0.35, "padding": 0.1}
 CHUNK = 512  # samples a probability
 WINDOW, SLACK = 44, 9  # chunks: 1.4 s, so that two fit in 3 s; a window ends at the quietest of its last few
 LOOK_BACK = 64  # chunks that are kept while nobody speaks
-PATIENCE = 5.0  # seconds by which a stream that has a name gives way to those that have none
+PATIENCE = 20.0  # seconds by which a stream gives way to those that await their first name
+HURRY = 1.0  # seconds between a window's arrival and its turn, from which the machine counts as busy
 NAMES_BEHIND, WORDS_BEHIND = 3.0, 15.0  # seconds of waiting that are reported
 MOST_BACKLOG = 600.0  # seconds of audio, 38 MB
 VOICES_REFRESH = 2.0  # seconds
@@ -52,7 +53,7 @@ class LiveStream:
         self._window: int | None = None  # the sample at which the open window begins
         self._events: deque[LiveEvent] = deque()
         self._behind: set[str] = set()
-        self._closed = False
+        self._closed, self._opened = False, time.monotonic()
         self._look_up, self._known, self._looked_up = known, known(), time.monotonic()
         self._scribe = None
         if words:
@@ -63,7 +64,7 @@ class LiveStream:
         engine.music_detector()
         tracker = self._tracker = Tracker(ears, self._voices, self._events.append, self._utterance)
         dispatcher = partial(Dispatcher, engine.workers.threads)
-        self._naming = Lane(engine.once("live names", dispatcher), lambda: PATIENCE * tracker.has_named)
+        self._naming = Lane(engine.once("live names", dispatcher), lambda: 0.0 if tracker.urgent else PATIENCE)
         self._writing = Lane(engine.once("live words", dispatcher))
 
     @property
@@ -139,9 +140,14 @@ class LiveStream:
         start, self._window = self._window, end
         first, last = ((sample - self._first * CHUNK) * _BYTES for sample in (start, end))
         window = Window(start / RATE, np.frombuffer(self._audio[first:last], np.float32), self.seconds, speech_end)
-        self._queue(self._naming, "naming", partial(self._tracker.hear, window), window.start, len(window.samples))
+        self._queue(self._naming, "naming", partial(self._name, window), window.start, len(window.samples))
         self._report_lag(self._naming, "naming", NAMES_BEHIND)
         self._report_lag(self._writing, "transcription", WORDS_BEHIND)
+
+    def _name(self, window: Window) -> None:
+        # Audio that comes faster than it is spoken waits too, and is no reason to hurry.
+        in_real_time = self.seconds < time.monotonic() - self._opened + HURRY
+        self._tracker.hear(window, hurried=in_real_time and self._naming.waited() > HURRY)
 
     def _queue(self, lane: Lane, stage: str, work: Callable[[], None], start: float, length: int) -> bool:
         if lane.backlog < MOST_BACKLOG or not length:

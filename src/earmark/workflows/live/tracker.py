@@ -20,6 +20,7 @@ GOES_ON = -1.0  # a window to the utterance before it
 OUTBID = 3.0  # by which another voice must fit a window better, to take it
 LONGEST_UTTERANCE = 20.0  # seconds
 MEMORY = 60.0  # seconds that a voiceprint counts for at most, so that it follows a voice that changes
+FIRST_IMPRESSION = 10.0  # seconds of speech
 MOST_VOICES = 500  # beyond these, the least heard is forgotten
 
 
@@ -59,11 +60,21 @@ class Tracker:
         self._unused = (f"S{number}" for number in count(1))
         self._spare = next(self._unused)  # the open utterance's, while it resembles nobody
         self._open: _Utterance | None = None
-        self.has_named = False
+        self._has_named, self._heard = False, 0.0
 
-    def hear(self, window: Window) -> None:
+    @property
+    def urgent(self) -> bool:
+        """Whether a first name may still come soon."""
+        return not self._has_named and self._heard < FIRST_IMPRESSION
+
+    def hear(self, window: Window, *, hurried: bool) -> None:
+        """When `hurried`, a named person who talks on without a pause is checked only in every other window."""
         profiles, scoring = self._known()
-        voice = self._ears.hear(window.samples) if len(window.samples) >= LEAST_SPEECH * RATE else None
+        trusted = (
+            hurried and self._open and self._open.speaker and self._open.speaker.name and len(self._open.parts) % 2
+        )
+        voice = None if trusted or len(window.samples) < LEAST_SPEECH * RATE else self._ears.hear(window.samples)
+        self._heard += len(window.samples) / RATE
         if (ongoing := self._open) and (
             window.start - ongoing.start - ongoing.seconds > 0.01  # the end of its speech was dropped
             or (voice and (ongoing.seconds >= LONGEST_UTTERANCE or self._changes(ongoing, voice, scoring)))
@@ -75,7 +86,7 @@ class Tracker:
             utterance.voice = pooled([each for each in (utterance.voice, voice) if each])
             before, utterance.speaker = utterance.speaker, self._who(utterance.voice, profiles, scoring)
             if not before or (before.id, before.name) != (utterance.speaker.id, utterance.speaker.name):
-                self.has_named |= utterance.speaker.name is not None
+                self._has_named |= utterance.speaker.name is not None
                 self._on_speaker(_event(utterance, window.heard))
         if window.speech_end is not None:
             self._finish(utterance, window.speech_end, window.heard)

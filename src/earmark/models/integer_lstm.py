@@ -1,4 +1,4 @@
-"""Gives the segmentation network integer LSTMs, which take half the time."""
+"""Gives an ONNX network integer LSTMs, which take half the time."""
 
 from pathlib import Path
 
@@ -8,7 +8,7 @@ import onnx_ir as ir
 LIMIT = 63  # seven bits: with eight, sums overflow on processors without VNNI
 
 
-def build(published: Path, target: Path) -> None:
+def quantise(published: Path, target: Path) -> None:
     model = ir.load(published)
     graph = model.graph
 
