@@ -100,7 +100,7 @@ def test_a_result_of_schema_1_opens_whole():
         ("[]", "not an earmark result"),
         ('{"schema": 2}', "upgrade"),
         ('{"schema": 1}', "not a whole"),
-        ('{"schema": 1, "source": null, "duration": 1, "turns": [{"start": "0"}]}', "start cannot be"),
+        ('{"schema": 1, "source": null, "duration": 1, "turns": [{"start": "0"}]}', r"turns\[0\]\.start"),
     ],
 )
 def test_other_files_are_refused(content, message, tmp_path):

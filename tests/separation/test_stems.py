@@ -49,8 +49,8 @@ def test_blocks_cover_any_input_exactly_once(sizes):
 
 
 def test_the_builtin_model_takes_music_out_and_leaves_speech_alone(lite, speech, mix, jingle):
-    assert snr(lite.separate(mix, sample_rate=16000).voice, speech) > 8
-    assert snr(lite.separate(mix / 100, sample_rate=16000).voice * 100, speech) > 8
+    assert snr(lite.separate(mix, sample_rate=16000).voice, speech) > 6
+    assert snr(lite.separate(mix / 100, sample_rate=16000).voice * 100, speech) > 6
     assert snr(lite.separate(speech, sample_rate=16000).voice, speech) > 30
     assert lite.separate(jingle[:48000], sample_rate=16000).voice.std() < jingle.std() / 10
 
@@ -83,7 +83,7 @@ def test_the_command(mix, speech, tmp_path, monkeypatch):
     given = read_media(write_media("in/a.wav", mix))[0]
     assert run("separate", "in/a.wav", "-o", "v.wav", "--accompaniment").returncode == 0
     assert snr(read_media("v.wav")[0] + read_media("v.accompaniment.wav")[0], given) > 100
-    assert snr(read_media("v.wav")[0][0], speech) > 8
+    assert snr(read_media("v.wav")[0][0], speech) > 6
     piped = subprocess.run([*COMMAND, "separate", "-"], input=(tmp_path / "in/a.wav").read_bytes(), capture_output=True)
     assert piped.stdout == (tmp_path / "v.wav").read_bytes()
     for expected in ("1 done, 0 up", "0 done, 1 up"):

@@ -11,6 +11,7 @@ from earmark.transcription.attribution import attribute, mark_overlaps
 from earmark.transcription.chunking import Window, plan_windows
 from earmark.transcription.features import LogMel
 from earmark.transcription.tokens import timed_words, without_loop
+from earmark.transcription.transcriber import _placed
 
 
 @given(st.lists(st.floats(0.01, 70), min_size=2, max_size=20), st.integers(0, 99), st.sampled_from([0, 0.9, 1]))
@@ -69,3 +70,9 @@ def test_every_word_gets_a_speaker_and_a_quick_reply_keeps_its_own():
 def test_features_match_faster_whispers(mels, clip):
     expected = FeatureExtractor(mels)(np.pad(clip, (0, 480000 - len(clip))), padding=0)
     assert np.abs(LogMel(mels)(clip)[0] - expected).max() < 1e-4
+
+
+def test_a_windows_first_word_is_not_put_on_the_end_of_the_speech_before_it():
+    window, voiced = Window((Span(31.4, 37),)), [Span(28, 31.84), Span(32.45, 36)]
+    placed = _placed(Word(0, 1.2, " That", 1), window, voiced, voiced)
+    assert (placed.start, round(placed.end, 2)) == (32.45, 32.6)

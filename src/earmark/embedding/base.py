@@ -1,5 +1,6 @@
 """What the other stages need of a voice model, and the voiceprints that they pass around."""
 
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
@@ -49,6 +50,7 @@ class Projection:
     def __init__(self, model: str) -> None:
         stored = np.load(BUNDLED / f"{model}-projection.npy")
         self._mean, self._matrix = stored[0], stored[1:]
+        self.version = f"{model}-{zlib.crc32(stored.tobytes()):08x}"
 
     def __call__(self, embedding: Floats) -> Floats:
         return unit(np.einsum("d,de->e", embedding - self._mean, self._matrix))

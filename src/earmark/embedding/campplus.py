@@ -18,7 +18,7 @@ def prepare(progress: Progress = no_progress) -> Path:
 
 
 class CamPlusPlus:
-    name = version = "campplus"
+    name = "campplus"
     traits = Traits(
         listen=2.0, clear_range=20.0, same_voice=0.65, half_clear=0.0, gains_from_stem=False,
         match_weights=(-11.59, 5.71, 5.66, -4.85, 1.56, 0.53, 33.74, 0.48, -11.97, 8.67, -1.95, -8.33),
@@ -28,6 +28,7 @@ class CamPlusPlus:
     def __init__(self, device: str = "cpu", progress: Progress = no_progress) -> None:
         self._network = Network(prepare(progress) / "campplus.onnx", device)
         self._projection = Projection(self.name)
+        self.version = self._projection.version
 
     def embed(self, samples: Floats) -> Floats:
         samples = np.resize(levelled(samples, -23), max(len(samples), MIN_SAMPLES))

@@ -14,7 +14,7 @@ MIN_FILL = 0.75  # of the last window, whose rest is silence
 
 
 class Ge2e:
-    name = version = "ge2e"
+    name = "ge2e"
     traits = Traits(
         listen=3.0, clear_range=27.0, same_voice=0.58, half_clear=5.0, gains_from_stem=True,
         match_weights=(-8.8, 4.8, 2.36, -1.91, 0.47, 0.28, 22.08, -2.6, -2.5, -1.12, -2.1, -4.49),
@@ -24,6 +24,7 @@ class Ge2e:
     def __init__(self, device: str = "cpu", progress: Progress = no_progress) -> None:
         self._network = Network(BUNDLED / "ge2e.onnx", device)
         self._projection = Projection(self.name)
+        self.version = self._projection.version
 
     def embed(self, samples: Floats) -> Floats:
         return self._projection(self.published_embedding(samples))

@@ -56,7 +56,7 @@ def transcribe(
     if not decoding.translate:  # a translation does not keep step with the speech
         gaps = _skipped(words, voiced, recording.duration)
         again = run([w for gap in gaps for w in plan_windows(clipped(speech, gap), activity)], "Listening again")
-        words += [word for word in again if clipped(gaps, word)]
+        words += [replace(w, start=part.start, end=part.end) for w in again for part in clipped(gaps, w)[-1:]]
     return sorted(words, key=lambda word: word.start), decoding.language
 
 
@@ -70,7 +70,9 @@ def _placed(word: Word, window: Window, voiced: Sequence[Span], speech: Sequence
     """On the recording's clock and inside speech. Whisper counts the pause before a word as part of it."""
     span = window.locate(word)
     if parts := merged(clipped(voiced, span), gap=0.2):
-        span = max(parts, key=lambda part: min(part.duration, 0.3) + part.end / 1e9)
+        # A window's first word also takes in whatever the window begins with, such as the end of another word.
+        enough = 0.3 if word.start else 0.08
+        span = max(parts, key=lambda part: min(part.duration, enough) + part.end / 1e9)
     span = span.within(nearest(speech, span))
     return replace(word, start=max(span.start, span.end - LONGEST_WORD), end=span.end)
 
