@@ -52,3 +52,9 @@ def test_the_fit_finds_a_known_likelihood_ratio():
     same = random.random((4000, 10)) < 0.1
     scores = random.standard_normal(same.shape) + 3 * same  # so the log ratio is 3 x - 4.5
     assert np.allclose(fit(np.stack([np.ones_like(scores), scores], axis=2), same, None), (-4.5, 3), atol=0.2)
+
+
+def test_music_alone_does_not_match_speech_that_was_enrolled_over_it():
+    known = Profiles.of("campplus", SCORING, [Known("A", None, [voice(1, music=-5.0)], [voice(2, music=-20.0)])])
+    assert named("S1", voice(1, music=-5.0), known).name == "A"
+    assert [named("S1", voice(n, music=-25.0, doubted=1.0), known).name for n in (1, 2)] == [None, "A"]

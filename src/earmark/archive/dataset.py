@@ -124,7 +124,7 @@ def clips(
 
 def _earlier_clips(folder: Path) -> list[Clip]:
     try:
-        found = [Clip(**json.loads(line)) for line in (folder / METADATA).read_bytes().splitlines()]
+        found = [Clip(**json.loads(line)) for line in (folder / METADATA).read_bytes().splitlines() if line.strip()]
         if all(re.fullmatch(r"[0-9a-f]+/[0-9-]+\.wav", clip.file_name) for clip in found):
             return found
     except FileNotFoundError:

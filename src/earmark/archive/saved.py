@@ -83,10 +83,10 @@ def update_speakers(path: Path, old: Result, new: Result, audio: Path | None = N
     beside = {format: Output.at(path.with_suffix(f".{format}")) for format in WRITERS if format != "json"}
     for format, output in beside.items():
         if output.path.is_file() and output.path != saved.path:
-            if output.untouched or output.path.read_bytes() == old.encode(format):
+            if (output.root and output.untouched) or output.path.read_bytes() == old.encode(format):
                 output.overwrite = True
                 _write(output, None, new.encode(format))
-            else:
+            elif not output.untouched:  # or it is another command's output
                 edited.append(output.path.name)
     if saved.untouched:
         recipe = saved.recipe and saved.recipe | {"voices": "relabelled"}

@@ -1,5 +1,6 @@
 """Copies people between libraries, and to and from a folder of WAV files with a list of who is who."""
 
+import json
 import re
 from pathlib import Path
 
@@ -39,8 +40,8 @@ def export_folder(library: Library, people: list[Person], folder: Path) -> None:
 def import_folder(folder: Path, library: Library) -> list[Person]:
     """Reads what `export_folder` wrote."""
     try:
-        people = msgspec.json.decode((folder / MANIFEST).read_bytes(), type=list[Person])
-    except msgspec.DecodeError as error:
+        people = msgspec.convert(json.loads((folder / MANIFEST).read_bytes()), list[Person])
+    except (ValueError, msgspec.ValidationError) as error:
         raise VoicesError(f"cannot read {folder / MANIFEST}: {error}") from error
     files = {path.stem: path for path in folder.glob("*/*.wav")}
     if missing := [each.id for person in people for each in person.samples if each.id not in files]:

@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from earmark.arrays import Floats, Indices
+from earmark.arrays import Flags, Floats, Indices
 from earmark.embedding.base import Voiceprint, pooled
 from earmark.timeline import NearMiss, Speaker
 
 CONFIDENT, NEAR_MISS = 0.9, 0.1  # probabilities
 SMALL_CAST, CROWD = 12, 300  # people
-LOUD_MUSIC = 4.0  # dB of speech over music
+LOUD_MUSIC, MUSIC_ALONE = 4.0, -12.0  # dB of speech over music
 UNDER_MUSIC = "matched under loud music; enrol a sample of this person over such music"
 NOT_SPEECH = "matched on a voice that may not be speech; if it is singing, enrol a sung sample of this person"
 
@@ -49,6 +49,7 @@ class Profiles:
     by_id: dict[str, int]  # former ids too
     vectors: Floats  # [rows, dimensions]
     conditions: Floats  # [3, rows]
+    over_music: Flags  # [rows]: speech under loud music
     first_rows: Indices  # [people]
 
     @classmethod
@@ -63,6 +64,14 @@ class Profiles:
             {id: number for number, each in enumerate(people) for id in (each.id, *each.former_ids) if id},
             np.array([each.vector for each in prints], np.float32),
             np.array([conditions_of(each) for each in prints], np.float32).T.copy(),
+            np.array(
+                [
+                    each.music < LOUD_MUSIC and not (person.sung and each is own[-1])
+                    for person, own in zip(people, rows, strict=True)
+                    for each in own
+                ],
+                bool,
+            ),
             np.cumulative_sum([len(own) for own in rows], dtype=np.intp, include_initial=True)[:-1],
         )
 
@@ -76,7 +85,10 @@ class Profiles:
 
     def log_ratios(self, voice: Voiceprint) -> Ratios:
         """[people]: how much likelier the voice is theirs than a stranger's."""
-        return np.maximum.reduceat(log_ratios(voice, self.vectors, self.conditions, self.scoring), self.first_rows)
+        ratios = log_ratios(voice, self.vectors, self.conditions, self.scoring)
+        if voice.doubted > 0.5 or voice.music < MUSIC_ALONE:  # music would match whoever was enrolled over it
+            ratios[self.over_music] = -np.inf
+        return np.maximum.reduceat(ratios, self.first_rows)
 
 
 def _kinds(person: Known) -> list[Voiceprint]:

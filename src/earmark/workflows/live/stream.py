@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 
 from earmark.arrays import Floats
-from earmark.audio.samples import RATE
+from earmark.audio.samples import MAX_HOURS, RATE
 from earmark.progress import Progress
 from earmark.vad.stream import Packet, StreamUpdate
 from earmark.voices.matching import Profiles, Scoring
@@ -85,7 +85,9 @@ class LiveStream:
 
     def skip(self, seconds: float) -> list[LiveEvent]:
         """Stands silence in for lost packets, so that later times do not shift."""
-        self._follow(self._vad.skip(seconds))
+        self._follow(self._vad.skip(seconds % 10 if 0 <= seconds <= MAX_HOURS * 3600 else seconds))  # or it refuses
+        for _ in range(int(seconds // 10)):
+            self._follow(self._vad.skip(10))
         return self._take()
 
     def wait(self, backlog: float = 0.0) -> list[LiveEvent]:
