@@ -2,7 +2,9 @@
 
 import time
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from functools import cache
+from multiprocessing import get_context
 from pathlib import Path
 
 import httpx
@@ -11,7 +13,7 @@ import soxr
 from accuracy import annotation, true_turns
 from harness import WORK, megabytes, server, shows, table, timed
 
-from earmark import Pipeline
+from earmark import Pipeline, keep_freed_memory
 from earmark.audio.source import load_mono
 from earmark.audio.write import write_audio
 from earmark.server.openai_formats import text_of
@@ -110,30 +112,41 @@ def ten_hours(data: Path, peers: bool) -> None:
     )
 
 
+@cache
+def loaded() -> Pipeline:
+    return Pipeline(whisper="base")
+
+
+def by_the_library(files: list[Path]) -> list[str]:
+    with ThreadPoolExecutor(loaded().engine.workers.threads) as pool:
+        return list(pool.map(lambda file: text_of(loaded().transcribe(file, diarize=False)), files))
+
+
 def clients(data: Path, peers: bool) -> None:
+    """The library runs in a fresh process with the server's allocator setting."""
     files, show = [WORK / f"client-{number}.flac" for number in range(CLIENTS)], shows(data)["bed10"]
     for number, file in enumerate(files):
         start = 10 + 30 * (number // len(show))
         write_audio(file, [load_mono(show[number % len(show)], start=start, end=start + 20)], 16000, "flac")
-    pipeline, seconds = Pipeline(whisper="base"), {"library": [], "server": []}
-    with server("--whisper", "base") as (address, _), httpx.Client(timeout=600) as web:
+    seconds, texts = {"library": [], "server": []}, {}
+    with (
+        server("--whisper", "base") as (address, _),
+        httpx.Client(timeout=600) as web,
+        ThreadPoolExecutor(CLIENTS) as callers,
+        ProcessPoolExecutor(1, get_context("spawn"), keep_freed_memory) as process,
+    ):
 
         def ask(file: Path) -> str:
             form = {"data": {"model": "whisper-1"}, "files": {"file": file.read_bytes()}}
             return web.post(f"{address}/v1/audio/transcriptions", **form).json()["text"]
 
         ways = {
-            "library": (
-                pipeline.engine.workers.threads,
-                lambda file: text_of(pipeline.transcribe(file, diarize=False)),
-            ),
-            "server": (CLIENTS, ask),
+            "library": lambda files: process.submit(by_the_library, files).result(),
+            "server": lambda files: list(callers.map(ask, files)),
         }
-        texts = {name: call(files[0]) for name, (_, call) in ways.items()}
-        for _ in range(2):
-            for name, (threads, call) in ways.items():
-                with ThreadPoolExecutor(threads) as pool:
-                    took, texts[name] = timed(list, pool.map(call, files))
+        for _ in range(3):
+            for name, call in ways.items():
+                took, texts[name] = timed(call, files)
                 seconds[name].append(took)
     equal = sum(one == other for one, other in zip(*texts.values(), strict=True))
     library, served = map(min, seconds.values())

@@ -31,14 +31,15 @@ ON_REQUEST = {
     "ten-hours": costs.ten_hours,
 }
 
-parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("data", type=Path, help="a folder laid out as docs/benchmarks.md says")
-parser.add_argument("--only", nargs="+", choices=[*PARTS, *ON_REQUEST], default=list(PARTS))
-parser.add_argument("--no-peers", action="store_true", help="leave the peers out of turns and words")
-parser.add_argument("--plot", type=Path, help="draw turns and words against the music level, in this PNG file")
-arguments = parser.parse_args()
-if arguments.plot and not {"turns", "words"} <= set(arguments.only):
-    parser.error("--plot needs turns and words")
-errors = {part: (PARTS | ON_REQUEST)[part](arguments.data, not arguments.no_peers) for part in arguments.only}
-if arguments.plot:
-    accuracy.plot(errors, arguments.plot)
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="a folder laid out as docs/benchmarks.md says")
+    parser.add_argument("--only", nargs="+", choices=[*PARTS, *ON_REQUEST], default=list(PARTS))
+    parser.add_argument("--no-peers", action="store_true", help="leave the peers out of turns and words")
+    parser.add_argument("--plot", type=Path, help="draw turns and words against the music level, in this PNG file")
+    arguments = parser.parse_args()
+    if arguments.plot and not {"turns", "words"} <= set(arguments.only):
+        parser.error("--plot needs turns and words")
+    errors = {part: (PARTS | ON_REQUEST)[part](arguments.data, not arguments.no_peers) for part in arguments.only}
+    if arguments.plot:
+        accuracy.plot(errors, arguments.plot)

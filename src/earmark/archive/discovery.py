@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from earmark.archive.relabelling import MOST_AT_ONCE, setup_for
+from earmark.archive.relabelling import setup_for
 from earmark.archive.saved import OnError, Results, for_each, result_files
 from earmark.audio.source import Reading, opened
 from earmark.embedding.base import Voiceprint, pooled
@@ -98,8 +98,7 @@ def discover(
             if voice
         ]
 
-    threads = min(pipeline.engine.workers.threads, MOST_AT_ONCE)
-    heard = [each for found in for_each(files, hear, on_error, progress, threads) for each in found]
+    heard = [each for found in for_each(files, hear, on_error, progress) for each in found]
     groups = _grouped(heard, pipeline.namer.scoring(library_for(voices, must_exist=False), progress)) if heard else []
     groups = [group for group in groups if len(group) >= min_episodes]
     groups.sort(key=lambda group: -sum(each.appearance.seconds for each in group))

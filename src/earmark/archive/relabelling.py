@@ -1,8 +1,8 @@
 """Names the speakers of saved results again, and records people's corrections."""
 
-import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,6 @@ from earmark.archive.corrections import with_corrections
 from earmark.archive.saved import OnError, Results, for_each, result_files, update_speakers
 from earmark.errors import OptionError, ResultError, VoicesError
 from earmark.files import PathLike
-from earmark.models.runtime import usable_cores
 from earmark.progress import Progress, no_progress
 from earmark.results.result import Result
 from earmark.timeline import Speaker
@@ -19,8 +18,6 @@ from earmark.voices.matching import Profiles
 from earmark.voices.names import UNKNOWN, checked_name, name_key
 from earmark.workflows.originals import original_audio
 from earmark.workflows.pipeline import Pipeline
-
-MOST_AT_ONCE = 4
 
 
 def setup_for(result: Result, setup: Mapping[str, Any]) -> dict[str, Any]:
@@ -43,20 +40,26 @@ def relabel(
 
     `audio` is where the recordings have moved to. `setup` is for the `Pipeline`.
     """
-    namer_for = _namers(voices, setup, progress)
+
+    @cache  # one for each voice model that the results call for
+    def namer(**own: Any) -> tuple[Pipeline, Profiles]:
+        pipeline = Pipeline(**own)
+        profiles = pipeline.profiles(voices, progress=progress)
+        if profiles is None:
+            raise OptionError("nobody is enrolled, so every name would be lost; give --voices")
+        return pipeline, profiles
 
     def work(path: Path) -> tuple[Path, tuple[Speaker, ...]] | None:
         old = Result.load(path)
         if old.speakers is None:
             raise ResultError("it has no speakers")
         recording = original_audio(old, path, audio, force=trust_audio)
-        pipeline, profiles = namer_for(old)
+        pipeline, profiles = namer(**setup_for(old, setup))
         new = pipeline.rename(old, recording, voices=profiles)
         update_speakers(path, old, new, recording)
         return (path, new.speakers or ()) if new != old else None
 
-    threads = min(setup.get("threads") or usable_cores(), MOST_AT_ONCE)
-    return dict(filter(None, for_each(result_files(results), work, on_error, progress, threads)))
+    return dict(filter(None, for_each(result_files(results), work, on_error, progress)))
 
 
 def correct(
@@ -83,24 +86,3 @@ def correction(name: str | None, voices: PathLike | None) -> Speaker:
             person = library.person(name)
             return Speaker("", person.name, person=person.id, corrected=True)
     return Speaker("", name, corrected=True)
-
-
-def _namers(
-    voices: PathLike | None, setup: dict[str, Any], progress: Progress
-) -> Callable[[Result], tuple[Pipeline, Profiles]]:
-    """One pipeline for each voice model that the results call for."""
-    made: dict[str | None, tuple[Pipeline, Profiles]] = {}
-    lock = threading.Lock()
-
-    def namer_for(result: Result) -> tuple[Pipeline, Profiles]:
-        own = setup_for(result, setup)
-        with lock:
-            if own.get("voice_model") not in made:
-                pipeline = Pipeline(**own)
-                profiles = pipeline.profiles(voices, progress=progress)
-                if profiles is None:
-                    raise OptionError("nobody is enrolled, so every name would be lost; give --voices")
-                made[own.get("voice_model")] = pipeline, profiles
-            return made[own.get("voice_model")]
-
-    return namer_for

@@ -142,14 +142,15 @@ class _Phrase:
         elif not all(word in whole for word in self._words):
             return
         ends = list(accumulate(len(each) + 1 for each in whole.split("\n")))
-        found: dict[int, tuple[_Line, bool]] = {}
-        for match in pattern.finditer(whole):
+        position = 0
+        while match := pattern.search(whole, position):
             first, last = bisect_right(ends, match.start()), bisect_right(ends, match.end() - 1)
-            run = lines[first : last + 1]
-            if all(line.speaker == run[0].speaker for line in run) and found.get(first, (None, True))[1]:
-                joined = _Line(run[0].start, run[-1].end, run[0].speaker, " ".join(line.text for line in run))
-                found[first] = joined, not self._exact.fullmatch(match[0])
-        yield from found.values()
+            line, run, position = lines[first], lines[first : last + 1], ends[first]
+            if last > first:
+                if any(each.speaker != line.speaker for each in run):
+                    continue
+                line = _Line(line.start, run[-1].end, line.speaker, " ".join(each.text for each in run))
+            yield line, self._misspelt_too and not self._exact.search(_folded(line.text))
 
     def _pattern(self, spellings: list[list[str]]) -> re.Pattern[str]:
         first, last = self._words[0][0], self._words[-1][-1]

@@ -17,7 +17,7 @@ class BuiltinSeparator:
     name = "builtin"
     rate = RATE
     keeps_singing = False
-    block, margin = 10.0, 0.5
+    block, margin = 8.0, 0.3
 
     def __init__(self, device: str = "cpu", progress: Progress = no_progress) -> None:
         self._network = Network(BUNDLED / "separator.onnx")  # on the CPU, whose integer LSTMs it has
