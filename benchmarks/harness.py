@@ -46,7 +46,8 @@ def measure(*command, **environment) -> Usage:
     """Of the whole process. A small launcher takes the reading, as a child's peak starts at its parent's size."""
     launcher = (
         "import resource, subprocess, sys;"
-        "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
+        "done = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True);"
+        "done.returncode and sys.exit(done.stderr);"
         "used = resource.getrusage(resource.RUSAGE_CHILDREN);"
         "print(used.ru_utime + used.ru_stime, used.ru_maxrss)"
     )

@@ -91,7 +91,11 @@ def interfaces(data: Path, files: dict[str, Path], library: Path) -> None:
                 chosen = list(files.values())[: 2 if task == "transcribe" else 3]
                 cells = [f"{timed(call, file)[0]:.2f}" for file in chosen] + [""] * (3 - len(chosen))
                 rows.append([command, way, *cells, f"{megabytes(process):.0f}" if way == "server" else ""])
-            runs = [earmark(command, file, *options, "-o", output, "--overwrite") for file in files.values()]
+            runs = []
+            for file in (files["5 s"], *files.values()):  # the first only warms up
+                output.unlink(missing_ok=True)
+                runs.append(earmark(command, file, *options, "-o", output))
+            del runs[0]
             rows.append([command, "command", *(f"{each.seconds:.2f}" for each in runs), f"{runs[-1].megabytes:.0f}"])
     table("Seconds, on stereo MP3. Python and the server have their models loaded", ["", "", *files, "peak MB"], rows)
     (WORK / "wide.wav").unlink()

@@ -91,7 +91,7 @@ class Library:
         if not path.exists() and not create:
             raise VoicesError(f"there is no voice library or folder at {path}; `earmark enroll` makes a library")
         try:
-            if create and (not path.exists() or not path.stat().st_size):
+            if not path.exists() or (path.is_file() and not path.stat().st_size):
                 path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
                 path.touch(mode=0o600)
                 path.chmod(0o600)

@@ -9,6 +9,7 @@ import numpy as np
 
 from earmark.arrays import Floats
 from earmark.audio.samples import MAX_HOURS, RATE
+from earmark.errors import OptionError
 from earmark.progress import Progress
 from earmark.vad.stream import Packet, StreamUpdate
 from earmark.voices.matching import Profiles, Scoring
@@ -79,7 +80,7 @@ class LiveStream:
         """
         self._check()
         if self._closed:
-            raise ValueError("this stream is closed")
+            raise OptionError("this stream is closed")
         self._follow(self._vad.push(packet))
         return self._take()
 
