@@ -97,10 +97,9 @@ def pooled(prints: Sequence[Voiceprint]) -> Voiceprint:
         return prints[0]
     evidence, seconds = sum(each.evidence for each in prints), sum(each.seconds for each in prints)
     vector = unit(np.sum([each.vector * each.evidence for each in prints], axis=0))
-    music, narrow, doubted = (
-        sum(getattr(each, name) * each.evidence for each in prints) / evidence
-        for name in ("music", "narrow", "doubted")
-    )
+    narrow, doubted = (sum(getattr(p, name) * p.evidence for p in prints) / evidence for name in ("narrow", "doubted"))
+    levels, weights = [each.music for each in prints], [each.seconds for each in prints]
+    music = float(np.quantile(levels, 0.5, weights=weights, method="inverted_cdf"))  # that of most of the speech
     return Voiceprint(vector, seconds, evidence / seconds, music, narrow, doubted)
 
 
