@@ -73,6 +73,6 @@ def test_features_match_faster_whispers(mels, clip):
 
 
 def test_a_windows_first_word_is_not_put_on_the_end_of_the_speech_before_it():
-    window, voiced = Window((Span(31.4, 37),)), [Span(28, 31.84), Span(32.45, 36)]
+    window, voiced = Window((Span(31.4, 37),)), [Span(28, 31.84), Span(32.56, 36)]
     placed = _placed(Word(0, 1.2, " That", 1), window, voiced, voiced)
-    assert (placed.start, round(placed.end, 2)) == (32.45, 32.6)
+    assert (placed.start, round(placed.end, 2)) == (32.56, 32.6)

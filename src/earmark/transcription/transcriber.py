@@ -70,9 +70,9 @@ def _placed(word: Word, window: Window, voiced: Sequence[Span], speech: Sequence
     """On the recording's clock and inside speech. Whisper counts the pause before a word as part of it."""
     span = window.locate(word)
     if parts := merged(clipped(voiced, span), gap=0.2):
-        # A window's first word also takes in whatever the window begins with, such as the end of another word.
-        enough = 0.3 if word.start else 0.08
-        span = max(parts, key=lambda part: min(part.duration, enough) + part.end / 1e9)
+        if len(parts) > 1 and parts[0].start <= window.spans[0].start:
+            del parts[0]  # the window opens on the end of an earlier word
+        span = max(parts, key=lambda part: min(part.duration, 0.3) + part.end / 1e9)
     span = span.within(nearest(speech, span))
     return replace(word, start=max(span.start, span.end - LONGEST_WORD), end=span.end)
 
