@@ -53,6 +53,7 @@ def talk(tmp_path):
         ({"speaker": "id1", "text": "tapes"}, [3]),
         ({"speaker": "zoë", "text": "tapes", "maybe": True}, [3, "5?"]),
         ({"speaker": "unknown"}, [4, 5]),
+        ({"speaker": "S2"}, [4, 5]),
         ({"text": "timeus", "maybe": True}, ["4?"]),
     ],
 )
@@ -122,6 +123,14 @@ def test_a_correction_outlives_relabel_and_rerun(lite, voices, tmp_path):
     assert rerun().status == "done" and names(path) == ["Cora", "John"]
     with pytest.raises(earmark.ResultError, match="no speaker S7, only S1, S2"):
         earmark.correct(path, {"S7": "Ada"})
+
+
+def test_repeating_the_first_run_keeps_relabelled_names(lite, voices, tmp_path):
+    (item,) = plan_folder([str(INTERVIEW)], ["json", "txt"], tmp_path / "out", print)
+    process(Job("diarize"), lite, item, no_progress)
+    earmark.relabel(tmp_path / "out", voices=voices)
+    assert process(Job("diarize"), lite, item, no_progress).status != "failed"
+    assert names(item.targets["json"]) == ["Cori", "John"] and "John" in item.targets["txt"].read_text()
 
 
 def test_discover_gives_a_clip_and_a_command_that_works(saved, lite, tmp_path):

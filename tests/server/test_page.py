@@ -44,7 +44,8 @@ def test_from_a_dropped_file_to_a_name_and_a_download(page, serve, tmp_path):
     expect(page.locator("h1")).to_have_text("<i>.opus")
 
     page.locator(".word", has_text="thousands").click()
-    expect(page.locator(".word.now")).to_have_text("tape")  # it plays on from there
+    assert 12.5 < page.locator("audio").evaluate("audio => audio.currentTime") < 17
+    expect(page.locator(".sentence.now")).to_contain_text("So what makes")  # it plays on from there
     page.locator(".transcript").press("Space")
     page.locator(".track").press("Home")
     for key in ("ArrowDown", "ArrowRight"):
@@ -102,6 +103,6 @@ def test_an_exported_file_of_three_hours(page, transcript, tmp_path):
     expect(page.locator(".lane-labels .name").first).to_have_text(f"{sly}best effort")
     expect(page.locator(".notes")).to_contain_text("matched under loud music")
     page.locator(".word", has_text="thousands").first.click()
-    expect(page.locator(".word.now")).to_have_text("tape")
+    expect(page.locator(".sentence.now")).to_contain_text("So what makes")
     assert page.locator(".sentence").count() == len(segments) and page.locator(".word").count() < 2000
     assert page.locator("b, dialog").count() == 0

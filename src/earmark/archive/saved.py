@@ -89,8 +89,7 @@ def update_speakers(path: Path, old: Result, new: Result, audio: Path | None = N
             elif not output.untouched:  # or it is another command's output
                 edited.append(output.path.name)
     if saved.untouched:
-        recipe = saved.recipe and saved.recipe | {"voices": "relabelled"}
-        _write(saved, recipe, encoded)
+        _write(saved, saved.recipe, encoded)  # so that repeating the run that made it does not undo this
     else:  # someone's edits are in it, so it must not pass for earmark's own work
         try:
             write_atomically(path, encoded)

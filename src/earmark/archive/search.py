@@ -83,7 +83,7 @@ def find(
                 now = names_now.get(guess.person or "", guess.name)
                 if wanted in (name_key(now), name_key(guess.name), guess.person):
                     return now, near
-        anyone = wanted is None or (each.name is None and wanted == UNKNOWN)
+        anyone = wanted in (None, each.id.casefold()) or (each.name is None and wanted == UNKNOWN)
         return (names_now.get(each.person or "", each.name), False) if anyone else None
 
     def search(path: Path) -> list[Hit]:
