@@ -22,7 +22,7 @@ from earmark.embedding.base import pooled
 from earmark.progress import no_progress
 from earmark.voices.calibration import fit, shares
 from earmark.voices.folder import read_folder
-from earmark.voices.matching import Scoring, conditions_of, log_ratios, match_features
+from earmark.voices.matching import Scoring, as_rows, log_ratios, match_features
 from earmark.workflows.hearing import Ears
 from earmark.workflows.speech import SpeechFinder
 
@@ -82,8 +82,7 @@ def report(voice_model: str, trials: list, enrolled: dict) -> None:
     features, same, known = {}, {}, {}
     enrolled = enrolled | {"crowd": enrolled["as given"] | enrolled["crowd"]}
     for kind, people in enrolled.items():
-        states = np.array([*map(conditions_of, people.values())], np.float32).T
-        known[kind] = np.array([each.vector for each in people.values()]), states
+        known[kind] = as_rows(list(people.values()))
         features[kind] = np.array([match_features(voice, *known[kind]) for _, _, voice in trials])
         same[kind] = speakers[:, None] == np.array(list(people))
     fitted = [kind for kind in enrolled if kind != "crowd"]

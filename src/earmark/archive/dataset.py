@@ -18,7 +18,17 @@ from earmark.models.runtime import usable_cores
 from earmark.progress import Progress, no_progress
 from earmark.results.result import Result, utf8
 from earmark.results.subtitles import spaced_words
-from earmark.timeline import Segment, Span, Word, clipped, ends_sentence, merged, spans_by_speaker, total_duration
+from earmark.timeline import (
+    Segment,
+    Span,
+    Word,
+    clipped,
+    ends_sentence,
+    merged,
+    spans_by_speaker,
+    total_duration,
+    without,
+)
 from earmark.vad.silero import SileroVad
 from earmark.voices.names import name_key
 from earmark.workflows.diarizing import Pass, channel_of
@@ -174,8 +184,7 @@ def _phrases(result: Result, silero: Floats, music: Sequence[Span], keep_overlap
         speakers = {speaker for _, speaker in own}
         near = Span(speech.start - CLEARANCE, speech.end + CLEARANCE)
         crowded = any(clipped(spans, near) for id, spans in turns.items() if id not in speakers)
-        said = [Span(speech.start, speech.start), *clipped(words, speech), Span(speech.end, speech.end)]
-        incomplete = any(b.start - a.end > WORDLESS for a, b in pairwise(said))
+        incomplete = any(gap.duration > WORDLESS for gap in without([speech], words))
         usable = len(speakers) == 1 and (keep_overlap or not crowded) and not incomplete
         usable = usable and not total_duration(clipped(music, padded))
         yield _Phrase(padded.start, padded.end, speakers.pop() if usable else None, "".join(w.text for w, _ in own))

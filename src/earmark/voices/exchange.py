@@ -2,10 +2,12 @@
 
 import json
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 import msgspec
 
+from earmark.arrays import Floats
 from earmark.audio.samples import RATE
 from earmark.audio.source import load_mono
 from earmark.audio.write import write_audio
@@ -17,11 +19,12 @@ MANIFEST = "earmark-voices.json"
 LIBRARY_SUFFIXES = (".db", ".sqlite", ".sqlite3")
 
 
-def copy_people(source: Library, target: Library, people: list[Person]) -> list[Person]:
+def copy_people(people: list[Person], audio_of: Callable[[str], Floats], target: Library) -> list[Person]:
+    """`audio_of` gives a sample by its id."""
     return [
         target.add(
             person.name,
-            [NewSample(source.audio(each.id), each.source, each.sung, each.added) for each in person.samples],
+            [NewSample(audio_of(each.id), each.source, each.sung, each.added) for each in person.samples],
             (person.id, *person.former_ids),
         )
         for person in people
@@ -46,14 +49,7 @@ def import_folder(folder: Path, library: Library) -> list[Person]:
     files = {path.stem: path for path in folder.glob("*/*.wav")}
     if missing := [each.id for person in people for each in person.samples if each.id not in files]:
         raise VoicesError(f"{folder} lacks {missing[0]}.wav, which {MANIFEST} lists")
-    return [
-        library.add(
-            person.name,
-            [NewSample(load_mono(files[each.id]), each.source, each.sung, each.added) for each in person.samples],
-            (person.id, *person.former_ids),
-        )
-        for person in people
-    ]
+    return copy_people(people, lambda sample: load_mono(files[sample]), library)
 
 
 def _folder_name(person: Person) -> str:

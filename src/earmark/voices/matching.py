@@ -62,8 +62,7 @@ class Profiles:
             tuple(person.name for person in people),
             tuple(person.id for person in people),
             {id: number for number, each in enumerate(people) for id in (each.id, *each.former_ids) if id},
-            np.array([each.vector for each in prints], np.float32),
-            np.array([conditions_of(each) for each in prints], np.float32).T.copy(),
+            *as_rows(prints),
             np.array(
                 [
                     each.music < LOUD_MUSIC and not (person.sung and each is own[-1])
@@ -102,6 +101,12 @@ def _kinds(person: Known) -> list[Voiceprint]:
 def conditions_of(voice: Voiceprint) -> tuple[float, float, float]:
     """How short, how masked and how narrow in band it is, each from 0 to 1."""
     return 1 / (1 + voice.seconds), 1 - voice.clarity, voice.narrow
+
+
+def as_rows(prints: Sequence[Voiceprint]) -> tuple[Floats, Floats]:
+    """Their vectors [rows, dimensions], and their conditions [3, rows]."""
+    vectors = np.array([each.vector for each in prints], np.float32)
+    return vectors, np.array([conditions_of(each) for each in prints], np.float32).T.copy()
 
 
 def match_features(voice: Voiceprint, vectors: Floats, conditions: Floats) -> Floats:
@@ -161,5 +166,4 @@ def named(id: str, voice: Voiceprint | None, profiles: Profiles | None) -> Speak
 
 def likeness(voice: Voiceprint, others: Iterable[Voiceprint], scoring: Scoring) -> Ratios:
     """The log ratio of being the same person as each of `others`, of which there is at least one."""
-    vectors, conditions = zip(*((each.vector, conditions_of(each)) for each in others), strict=True)
-    return log_ratios(voice, np.array(vectors), np.array(conditions, np.float32).T, scoring)
+    return log_ratios(voice, *as_rows(list(others)), scoring)

@@ -10,7 +10,7 @@ from earmark.errors import VoicesError
 from earmark.progress import Progress, tracked
 from earmark.voices.calibration import Calibration, fit, shares
 from earmark.voices.folder import read_folder
-from earmark.voices.matching import conditions_of, match_features
+from earmark.voices.matching import as_rows, conditions_of, match_features
 from earmark.workflows.hearing import Ears
 from earmark.workflows.pipeline import Pipeline
 
@@ -39,11 +39,7 @@ def calibrate(pipeline: Pipeline, folder: Path, progress: Progress) -> tuple[tup
 
     by_person = pipeline.engine.workers.map(lambda clips: [hear(clip) for clip in clips], people)
     heard = list(tracked(by_person, len(people), "Hearing voices", progress))
-    profiles = [pooled([clip[0] for clip in clips]) for clips in heard]
-    vectors, conditions = (
-        np.array([p.vector for p in profiles]),
-        np.array([*map(conditions_of, profiles)], np.float32).T,
-    )
+    vectors, conditions = as_rows([pooled([clip[0] for clip in clips]) for clips in heard])
     rows, owners = [], []
     for person, clips in enumerate(heard):
         for clip in clips:

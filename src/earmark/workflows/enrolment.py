@@ -11,13 +11,13 @@ from earmark.diarization.clustering import SpeakerCount
 from earmark.embedding.base import Voiceprint
 from earmark.errors import EnrolmentError, VoicesError
 from earmark.progress import Progress
-from earmark.timeline import Span, clipped, merged, solos, total_duration
+from earmark.timeline import clipped, merged, solos, total_duration
 from earmark.voices.matching import Profiles, enough, likeness
 from earmark.voices.names import name_key
 from earmark.workflows.diarizing import Pass
 from earmark.workflows.engine import Engine
 from earmark.workflows.hearing import CLIP_EXCERPTS, excerpts_of
-from earmark.workflows.naming import PAUSE_IN_SAMPLE, SILENT
+from earmark.workflows.naming import PAUSE_IN_SAMPLE, audible_excerpts
 
 LEAST_SECONDS = 1.5
 SECOND_VOICE = 1.0  # seconds
@@ -31,8 +31,7 @@ def speech_of_one(engine: Engine, source: Source, progress: Progress, *, sung: b
     with heard.recording as recording:
         speech = merged(heard.speech.spans, gap=PAUSE_IN_SAMPLE)
         if sung:  # no detector here can be trusted to find singing
-            excerpts = map(recording.read_spans, excerpts_of([Span(0, recording.duration)], CLIP_EXCERPTS))
-            return [each for each in excerpts if each.std() > SILENT]
+            return audible_excerpts(recording)
         voices = sorted(solos(heard.turns(SpeakerCount(), keep_singing=False)).values(), key=total_duration)
         if len(voices) > 1 and total_duration(voices[-2]) >= SECOND_VOICE and not force:
             second = max(voices[-1][0].start, voices[-2][0].start) + source.selection.start

@@ -1,9 +1,8 @@
 """The known people's profiles, and the names that follow from them."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Union
 
@@ -89,8 +88,7 @@ class Namer:
         spans = merged(speech.spans, gap=PAUSE_IN_SAMPLE)
         ears, found = Ears(self._engine, progress), total_duration(spans)
         if found < min(recording.duration / 2, EXCERPT):
-            whole = [recording.read_spans(each) for each in excerpts_of([Span(0, recording.duration)], CLIP_EXCERPTS)]
-            voice = ears.hear_each([[each for each in whole if each.std() > SILENT]])[0]
+            voice = ears.hear_each([audible_excerpts(recording)])[0]
             if not (voice and found >= 1 and voice.clarity > 0.9):  # unless the rest is plain silence
                 return voice
         return ears.hear_each([[recording.read_spans(each) for each in excerpts_of(spans, CLIP_EXCERPTS)]])[0]
@@ -130,16 +128,20 @@ class Namer:
 
     def _of_folder(self, folder: Path, progress: Progress) -> Profiles:
         people = read_folder(folder)
-        hear = partial(self._heard, Ears(self._engine, progress, for_enrolment=True).hear_sample)
+        ears = Ears(self._engine, progress, for_enrolment=True)
         keys = {clip: _stamp(clip) for clips in people.values() for clip in clips}
         if new := [clip for clip, key in keys.items() if key not in self._clips]:
-            found = tracked(self._engine.workers.map(hear, new), len(new), "Learning voices", progress)
+            heard = self._engine.workers.map(lambda clip: ears.hear_sample(self.speech_in(clip)), new)
+            found = tracked(heard, len(new), "Learning voices", progress)
             self._clips.update(zip([keys[clip] for clip in new], found, strict=True))
         known = [Known(name, None, [self._clips[keys[clip]] for clip in clips]) for name, clips in people.items()]
         return Profiles.of(self._engine.voice_model_name, self.scoring(None, progress), known)
 
-    def _heard(self, hear: Callable[[Floats], Voiceprint], clip: Path) -> Voiceprint:
-        return hear(self.speech_in(clip))
+
+def audible_excerpts(recording: Recording) -> list[Floats]:
+    """From all over a clip, whether or not a detector takes them for speech."""
+    excerpts = map(recording.read_spans, excerpts_of([Span(0, recording.duration)], CLIP_EXCERPTS))
+    return [each for each in excerpts if each.std() > SILENT]
 
 
 def _stamp(clip: Path) -> tuple[Path, int, int]:

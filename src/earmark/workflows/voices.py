@@ -111,7 +111,7 @@ class Voices:
         if target.is_file() or (target.is_dir() and any(target.iterdir())):
             raise VoicesError(f"{target} exists; export needs a new file or an empty folder")
         if target.suffix.lower() in exchange.LIBRARY_SUFFIXES:
-            exchange.copy_people(self._library, Library(target, create=True), people)
+            exchange.copy_people(people, self.audio, Library(target, create=True))
         else:
             exchange.export_folder(self._library, people, target)
         return people
@@ -130,7 +130,8 @@ class Voices:
         """
         source = Path(source)
         if not source.is_dir():
-            return exchange.copy_people(other := Library(source), self._library, other.people())
+            other = Library(source)
+            return exchange.copy_people(other.people(), other.audio, self._library)
         if (source / exchange.MANIFEST).is_file():
             return exchange.import_folder(source, self._library)
         added, people = [], read_folder(source)
