@@ -2,6 +2,7 @@ import io
 import os
 import socket
 
+import av
 import numpy as np
 import pytest
 import soxr
@@ -188,3 +189,20 @@ def test_a_part_is_where_it_would_be_if_all_were_decoded(name, codec, interview,
     for span in spans:
         expected = whole[round(span.start * 16000) : round(span.end * 16000)]
         assert abs(len(parts[span]) - len(expected)) <= 1 and abs(lag(parts[span], expected)) <= 0.002
+
+
+@pytest.mark.parametrize(
+    ("format", "codec"), [("wav", "pcm_s16le"), ("flac", "flac"), ("mp3", "libmp3lame"), ("mp4", "aac")]
+)
+def test_tags_in_a_wrong_encoding_do_not_stop_a_file(format, codec):
+    file = io.BytesIO()
+    with av.open(file, "w", format) as container:
+        stream = container.add_stream(codec, 16000, layout="mono")
+        container.metadata["title"] = stream.metadata["title"] = "CafeXX"
+        frame = av.AudioFrame.from_ndarray(np.zeros((1, 16000), np.float32), "flt", "mono")
+        frame.sample_rate, frame.pts = 16000, 0
+        container.mux(stream.encode(frame))
+        container.mux(stream.encode(None))
+    assert b"CafeXX" in file.getvalue()
+    latin = io.BytesIO(file.getvalue().replace(b"CafeXX", b"Caf\xe9\xff\xfe"))
+    assert len(load_mono(latin)) == pytest.approx(16000, abs=1100)

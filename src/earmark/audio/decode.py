@@ -29,7 +29,7 @@ class Decoder:
         file.seek(0)
         try:
             # With no protocol allowed, a playlist cannot make FFmpeg open another file or an address.
-            self._container = av.open(file, "r", options={"protocol_whitelist": "none"}, metadata_errors="replace")
+            self._container = av.open(file, "r", options={"protocol_whitelist": "none"})
         except (av.FFmpegError, OSError) as error:
             raise AudioError("it is not audio or video in a known format, or its header is damaged") from error
         self._stream = self._choose(track)
