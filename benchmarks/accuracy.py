@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 from pyannote.core import Annotation, Segment
 from pyannote.metrics.diarization import DiarizationErrorRate
 
-from earmark.models.runtime import usable_cores
 from earmark.transcription.sources import prepare
+from earmark.workers import usable_cores
 
 warnings.filterwarnings("ignore", "'uem' was approximated")
 

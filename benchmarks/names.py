@@ -15,8 +15,8 @@ import earmark
 from earmark.arrays import levelled, unit
 from earmark.audio.source import load_mono
 from earmark.embedding.base import Voiceprint
-from earmark.models.runtime import Workers, usable_cores
 from earmark.voices.matching import Known, Profiles, named
+from earmark.workers import Workers, usable_cores
 
 CROWD = 250
 CODECS = {"G.711": ("pcm_mulaw", "wav"), "G.723.1": ("g723_1", "g723_1")}

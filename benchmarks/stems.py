@@ -17,7 +17,6 @@ from earmark.arrays import levelled
 from earmark.audio.recording import Recording
 from earmark.audio.source import load_mono
 from earmark.audio.write import audio_writer
-from earmark.progress import no_progress
 from earmark.timeline import merged, shared_duration, total_duration
 
 sys.path.insert(0, str(HERE.parent / "tests"))
@@ -41,7 +40,7 @@ def builtin(data: Path) -> None:
         return [si_sdr(separator.voice(mix.astype(np.float32)[None]), speech) for mix in mixes]
 
     clips = [levelled(load_mono(path), -26) for path in sorted(data.glob("trials/clean/*"))]
-    starts, separator = random.random(len(clips)), pipeline.engine.separator(no_progress)
+    starts, separator = random.random(len(clips)), pipeline.engine.separator()
     scores = np.array(list(pipeline.engine.workers.map(score, range(len(clips)))))
     show = np.concatenate([load_mono(path) for path in shows(data)["bed0"]])
     seconds = min(timed(pipeline.separate, show, sample_rate=16000)[0] for _ in range(3))
@@ -76,9 +75,7 @@ def umxhq(data: Path, peers: bool) -> None:
         mock.patch.dict(os.environ, EARMARK_MODELS=str(folder)),
     ):
         pipeline, rows = Pipeline(separator="umxhq"), []
-        joins = si_sdr(
-            pipeline.separate(song.T, sample_rate=44100).voice.T, pipeline.engine.separator(no_progress).voice(song)
-        )
+        joins = si_sdr(pipeline.separate(song.T, sample_rate=44100).voice.T, pipeline.engine.separator().voice(song))
         entries = {"openunmix": {"checkpoint": folder / seeded_umx.FILE_NAME}} if peers else {}
         for name, options in (entries | {"earmark-umxhq": {}}).items():
             answers, usage = contest(name, files, **options)

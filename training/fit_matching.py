@@ -19,12 +19,11 @@ from earmark.audio.recording import Recording
 from earmark.audio.samples import RATE
 from earmark.audio.source import load_mono
 from earmark.embedding.base import pooled
-from earmark.progress import no_progress
+from earmark.identification.naming import clip_print, speech_in
+from earmark.identification.voiceprints import Voiceprinter
 from earmark.voices.calibration import fit, shares
 from earmark.voices.folder import read_folder
 from earmark.voices.matching import Scoring, as_rows, log_ratios, match_features
-from earmark.workflows.hearing import Ears
-from earmark.workflows.speech import SpeechFinder
 
 FOLDS, CROWD = 5, 250
 # Added to the first six weights. A fit is right on average, and these hold the share of strangers named under 2% in
@@ -36,7 +35,7 @@ LEVELS = {"clean": np.inf, "bed10": 10, "bed0": 0, "bedm5": -5}
 def listen(data: Path, voice_model: str) -> tuple[list, dict]:
     """Trials as (condition, speaker, voiceprint), and for each kind of enrolment, each person's voiceprint."""
     pipeline, mixtures = earmark.Pipeline(voice_model=voice_model), Mixtures(data / "train-speech", [])
-    ears, finder = Ears(pipeline.engine), SpeechFinder("silero", pipeline.engine.silero(), {})
+    voiceprinter, finder = Voiceprinter(pipeline.engine), pipeline.engine.speech_finder()
     tracks, random = [load_mono(path) for path in sorted(data.glob("music/*.opus"))], mixtures.random
 
     def over_music(speech: np.ndarray, decibels: float) -> np.ndarray:
@@ -53,13 +52,16 @@ def listen(data: Path, voice_model: str) -> tuple[list, dict]:
             forms |= {"phone": telephone(samples, compressed=number % 4 == 0)} if number % 2 == 0 else {}
             for form, part in forms.items():
                 with Recording([part]) as recording:
-                    voice = pipeline.namer.clip_print(recording, finder.find(recording.blocks()), no_progress)
+                    voice = clip_print(pipeline.engine, recording, finder.find(recording.blocks()))
                 trials += [(f"{form} {level}", speaker, voice)] if voice else []
                 by_speaker[speaker] += [voice] if form == "3 s" else []
         for speaker, prints in by_speaker.items():
             trials += [(f"pooled {level}", speaker, pooled(prints[n : n + 4])) for n in range(0, len(prints) - 3, 2)]
 
-    speech = {name: [*map(pipeline.namer.speech_in, clips)] for name, clips in read_folder(data / "enroll").items()}
+    speech = {
+        name: [*(speech_in(pipeline.engine, clip) for clip in clips)]
+        for name, clips in read_folder(data / "enroll").items()
+    }
     changes = {
         "as given": lambda clips: clips,
         "short": lambda clips: [clips[0][: 3 * RATE]],
@@ -67,10 +69,10 @@ def listen(data: Path, voice_model: str) -> tuple[list, dict]:
         "music": lambda clips: [over_music(clip, random.uniform(-5, 5)) for clip in clips],
     }
     enrolled = {
-        kind: {name: pooled([*map(ears.hear_sample, change(clips))]) for name, clips in speech.items()}
+        kind: {name: pooled([*map(voiceprinter.of_sample, change(clips))]) for name, clips in speech.items()}
         for kind, change in changes.items()
     }
-    enrolled["crowd"] = {f"other {n}": ears.hear_sample(mixtures.as_spoken(n, 10 * RATE)) for n in range(CROWD)}
+    enrolled["crowd"] = {f"other {n}": voiceprinter.of_sample(mixtures.as_spoken(n, 10 * RATE)) for n in range(CROWD)}
     return trials, enrolled
 
 
@@ -88,7 +90,7 @@ def report(voice_model: str, trials: list, enrolled: dict) -> None:
     fitted = [kind for kind in enrolled if kind != "crowd"]
     x, y = (np.concatenate([each[kind] for kind in fitted], axis=1) for each in (features, same))
     fold, others = np.unique(speakers, return_inverse=True)[1] % FOLDS, np.char.startswith(speakers, "other")
-    look_alikes = earmark.Pipeline(voice_model=voice_model).engine.voice_model(no_progress).traits.look_alikes
+    look_alikes = earmark.Pipeline(voice_model=voice_model).engine.voice_model().traits.look_alikes
     scorings = [Scoring(weights(fold != n), None, look_alikes) for n in range(FOLDS)]
     ratios = {
         kind: np.array([log_ratios(voice, *rows, scorings[n]) for (_, _, voice), n in zip(trials, fold, strict=True)])

@@ -13,8 +13,8 @@ from earmark.audio.samples import RATE
 from earmark.embedding.campplus import CamPlusPlus
 from earmark.embedding.ge2e import Ge2e
 from earmark.models.cache import BUNDLED
-from earmark.models.runtime import Workers, usable_cores
 from earmark.separation.builtin import BuiltinSeparator
+from earmark.workers import Workers, usable_cores
 
 # Clips a speaker, the quietest music in dB, and the share of the mean variance that is added in every direction.
 SETTINGS = {"campplus": (12, 10, 1.0), "ge2e": (24, 15, 1.5)}

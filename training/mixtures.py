@@ -12,7 +12,7 @@ import soxr
 from earmark.arrays import Floats
 from earmark.audio.samples import RATE
 from earmark.audio.source import load_mono
-from earmark.models.runtime import Workers, usable_cores
+from earmark.workers import Workers, usable_cores
 
 WORK = Path(__file__).with_name(".work")  # decoded audio and checkpoints
 _SMALLEST_TRACK = 400_000  # bytes; smaller files in a game's folder are sound effects

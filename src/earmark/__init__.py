@@ -22,12 +22,12 @@ _HOMES = {
     "vad.silero_detectors": "Silero256msDetector SileroDetector",
     "vad.stream": "StreamUpdate VadStream",
     "voices.library": "Person Sample",
-    "workflows.live.events": "LiveEvent",
-    "workflows.live.stream": "LiveStream",
-    "workflows.pipeline": "Pipeline",
-    "workflows.stems": "Stems",
-    "workflows.tasks": "detect_speech diarize identify separate transcribe",
-    "workflows.voices": "Voices",
+    "live.events": "LiveEvent",
+    "live.stream": "LiveStream",
+    "pipeline.pipeline": "Pipeline",
+    "pipeline.stems": "Stems",
+    "pipeline.tasks": "detect_speech diarize identify separate transcribe",
+    "enrolment.voices": "Voices",
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
 
@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from earmark.archive.relabelling import correct, relabel
     from earmark.archive.saved import export
     from earmark.archive.search import Hit, find
+    from earmark.enrolment.voices import Voices
     from earmark.errors import (
         AudioError,
         EarmarkError,
@@ -47,7 +48,12 @@ if TYPE_CHECKING:
         ResultError,
         VoicesError,
     )
+    from earmark.live.events import LiveEvent
+    from earmark.live.stream import LiveStream
     from earmark.memory import keep_freed_memory
+    from earmark.pipeline.pipeline import Pipeline
+    from earmark.pipeline.stems import Stems
+    from earmark.pipeline.tasks import detect_speech, diarize, identify, separate, transcribe
     from earmark.results.result import Result
     from earmark.timeline import NearMiss, Segment, Span, Speaker, Turn, Word
     from earmark.vad.detector import Detector, VoiceActivity
@@ -57,12 +63,6 @@ if TYPE_CHECKING:
     from earmark.vad.silero_detectors import Silero256msDetector, SileroDetector
     from earmark.vad.stream import StreamUpdate, VadStream
     from earmark.voices.library import Person, Sample
-    from earmark.workflows.live.events import LiveEvent
-    from earmark.workflows.live.stream import LiveStream
-    from earmark.workflows.pipeline import Pipeline
-    from earmark.workflows.stems import Stems
-    from earmark.workflows.tasks import detect_speech, diarize, identify, separate, transcribe
-    from earmark.workflows.voices import Voices
 
 __all__ = [
     "AudioError",

@@ -70,6 +70,15 @@ class Speaker:
     maybe: NearMiss | None = None
 
 
+def speaker_on(channel: int) -> str:
+    """With separate channels, each channel is one speaker, and the first is S1."""
+    return f"S{channel + 1}"
+
+
+def channel_of(speaker: str) -> int:
+    return int(speaker[1:]) - 1
+
+
 def merged(spans: Iterable[Span], *, gap: float = 0.0) -> list[Span]:
     """The time that `spans` cover, in order, with pauses of up to `gap` closed."""
     result: list[Span] = []

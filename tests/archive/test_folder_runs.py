@@ -13,7 +13,7 @@ from helpers import COMMAND, INTERVIEW, VOICES, run, write_media
 import earmark
 from earmark.archive.job import Job, process
 from earmark.archive.plan import plan_folder
-from earmark.progress import no_progress
+from earmark.pipeline.request import Transcribe
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses signals and file size limits")
 
@@ -87,10 +87,10 @@ def test_edits_are_kept_until_overwrite(here, name):
 def test_new_voices_redo_only_the_naming(lite, tmp_path, monkeypatch):
     (item,) = plan_folder([str(INTERVIEW)], ["json", "txt"], tmp_path, print)
     expected = lite.transcribe(INTERVIEW, voices=VOICES)
-    process(Job("transcribe"), lite, item, no_progress)
-    for stage in ("whisper", "segmentation"):
+    process(Job(Transcribe(), lite.engine.setup), lite, item)
+    for stage in ("transcriber", "diarizer"):
         monkeypatch.setattr(lite.engine, stage, None)
-    assert process(Job("transcribe", profiles=lite.profiles(VOICES)), lite, item, no_progress).status == "done"
+    assert process(Job(Transcribe(), lite.engine.setup, profiles=lite.profiles(VOICES)), lite, item).status == "done"
     assert earmark.Result.load(item.targets["json"]) == expected
     assert item.targets["txt"].read_text() == expected.render("txt")
 

@@ -13,7 +13,7 @@ from earmark import NearMiss, Result, Segment, Speaker, Turn
 from earmark.archive.job import Job, process
 from earmark.archive.plan import plan_folder
 from earmark.audio.source import load_mono
-from earmark.progress import no_progress
+from earmark.pipeline.request import Diarize
 
 
 @pytest.fixture
@@ -108,7 +108,7 @@ def test_a_correction_outlives_relabel_and_rerun(lite, voices, tmp_path):
     path = item.targets["json"]
 
     def rerun(overwrite=False, **options):
-        return process(Job("diarize", {}, options, lite.profiles(voices), overwrite), lite, item, no_progress)
+        return process(Job(Diarize(**options), lite.engine.setup, lite.profiles(voices), overwrite), lite, item)
 
     rerun()
     assert run("relabel", path, "--set", "S1=unknown", "--set", "S2=cori", "--voices", voices.path).returncode == 0
@@ -127,9 +127,9 @@ def test_a_correction_outlives_relabel_and_rerun(lite, voices, tmp_path):
 
 def test_repeating_the_first_run_keeps_relabelled_names(lite, voices, tmp_path):
     (item,) = plan_folder([str(INTERVIEW)], ["json", "txt"], tmp_path / "out", print)
-    process(Job("diarize"), lite, item, no_progress)
+    process(Job(Diarize(), lite.engine.setup), lite, item)
     earmark.relabel(tmp_path / "out", voices=voices)
-    assert process(Job("diarize"), lite, item, no_progress).status != "failed"
+    assert process(Job(Diarize(), lite.engine.setup), lite, item).status != "failed"
     assert names(item.targets["json"]) == ["Cori", "John"] and "John" in item.targets["txt"].read_text()
 
 

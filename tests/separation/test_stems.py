@@ -11,9 +11,9 @@ import earmark
 from earmark.arrays import levelled
 from earmark.audio.source import load_mono
 from earmark.audio.spectrum import istft, stft
-from earmark.models.runtime import Workers
 from earmark.separation.base import separated
 from earmark.timeline import Span, shared_duration, total_duration
+from earmark.workers import Workers
 
 
 @pytest.fixture(scope="module")

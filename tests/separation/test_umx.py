@@ -10,9 +10,9 @@ from helpers import ROOT, snr, with_outputs
 from earmark import ModelUnavailableError
 from earmark.audio.spectrum import istft, stft
 from earmark.models.checkpoint import read_checkpoint
-from earmark.models.runtime import Workers
 from earmark.separation import umx
 from earmark.separation.base import separated, voice_at
+from earmark.workers import Workers
 
 RECORDED = dict(np.load(ROOT / "tests/references/umx.npz"))
 

@@ -19,7 +19,7 @@ def serve(lite, tmp_path, monkeypatch):
 
     def start(voices=None, **settings):
         pipeline = earmark.Pipeline(voices=voices)
-        pipeline.engine, pipeline.namer = lite.engine, lite.namer
+        pipeline.engine, pipeline.known = lite.engine, lite.known
         listener = running.enter_context(socket.create_server(("127.0.0.1", 0)))
         server = uvicorn.Server(
             uvicorn.Config(create_app(pipeline, voices, Settings(**settings)), log_level="critical")

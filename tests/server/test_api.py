@@ -10,6 +10,8 @@ import pytest
 from helpers import COMMAND, INTERVIEW, VOICES, run, write_media
 from openai.types import audio as shapes
 
+from earmark.progress import report
+
 JOHN = VOICES / "John/1.opus"
 
 
@@ -32,14 +34,14 @@ def finished(web, job):
 @pytest.fixture
 def stuck(lite, monkeypatch):
     """Work reports progress, and goes no further, until the event is set."""
-    release, profiles = threading.Event(), lite.namer.profiles
+    release, profiles = threading.Event(), lite.known.profiles
 
-    def held(voices, progress):
+    def held(voices):
         while not release.wait(0.01):
-            progress("Held", 1, 4)
-        return profiles(voices, progress)
+            report("Held", 1, 4)
+        return profiles(voices)
 
-    monkeypatch.setattr(lite.namer, "profiles", held)
+    monkeypatch.setattr(lite.known, "profiles", held)
     yield release
     release.set()
 

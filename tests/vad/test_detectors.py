@@ -5,7 +5,7 @@ from helpers import times
 import earmark
 from earmark import EnergyDetector, Silero256msDetector, SileroDetector, VoiceActivity
 from earmark.audio.source import load_mono
-from earmark.workflows import speech
+from earmark.vad import finder
 
 
 def test_whisperkits_values_on_jfk(data):
@@ -62,7 +62,7 @@ def test_each_call_is_fresh_and_keeps_the_partial_frame(detector, clip):
 
 
 def test_a_detectors_ranges_are_its_segments_whatever_the_blocks(clip, monkeypatch):
-    monkeypatch.setattr(speech, "DETECTOR_BLOCK", 7000)
+    monkeypatch.setattr(finder, "DETECTOR_BLOCK", 7000)
     expected = VoiceActivity.of(EnergyDetector(), clip[:-80]).active_spans()
     assert times(earmark.detect_speech(clip[:-80], sample_rate=16000, vad="energy").speech) == times(expected)
 

@@ -2,15 +2,16 @@
 
 import threading
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from earmark.archive.job import Job, Outcome, process
 from earmark.archive.plan import Item
+from earmark.engine import Setup
 from earmark.errors import EarmarkError, OptionError
-from earmark.progress import no_progress
-from earmark.workflows.pipeline import Pipeline
+from earmark.pipeline.pipeline import Pipeline
 
 CONNECT_SECONDS = 10
 _loading = threading.Lock()
@@ -28,7 +29,7 @@ def run_on_cluster(job: Job, items: Sequence[Item], address: str) -> Iterator[Ou
     except (OSError, ValueError) as error:
         raise EarmarkError(f"cannot reach a Dask scheduler at {address}") from error
     with client:
-        shared = client.submit(Job, **vars(job), pure=False)  # unlike scattered data, it outlives any worker
+        shared = client.submit(partial(copy, job), pure=False)  # unlike scattered data, it outlives any worker
         sources = {client.submit(_work, shared, _absolute(item), pure=False): item.source for item in items}
         for future in dask.as_completed(list(sources), loop=client.loop):
             try:
@@ -47,11 +48,11 @@ def _absolute(item: Item) -> Item:
 
 def _work(job: Job, item: Item) -> Outcome:
     with _loading:
-        pipeline = _pipeline(**job.setup)
-    return process(job, pipeline, item, no_progress)
+        pipeline = _pipeline(job.setup)
+    return process(job, pipeline, item)
 
 
 @lru_cache(maxsize=1)
-def _pipeline(**setup: Any) -> Pipeline:
+def _pipeline(setup: Setup) -> Pipeline:
     """One for each worker process, so that models load once."""
-    return Pipeline(**setup)
+    return Pipeline(**setup.changed())

@@ -4,12 +4,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from earmark.errors import ResultError
+from earmark.identification.naming import corrected
 from earmark.results.outputs import Output
 from earmark.results.result import Result
 from earmark.timeline import Speaker, merged, shared_duration, spans_by_speaker, total_duration
 from earmark.voices.matching import Profiles
-from earmark.workflows.naming import corrected
-from earmark.workflows.pipeline import turns_of
 
 SAME_SPEAKER = 0.7  # of a new speaker's time lies in the corrected one's turns
 SAME_TALK = 0.9  # of the speech coincides, in a file that was only tagged or encoded anew
@@ -31,7 +30,7 @@ def carried_over(result: Result, saved: Output | None, profiles: Profiles | None
         return result
     if not saved or not old or not any(each.corrected for each in old.speakers or ()):
         return result
-    before, now = spans_by_speaker(turns_of(old)), spans_by_speaker(turns_of(result))
+    before, now = spans_by_speaker(old.all_turns()), spans_by_speaker(result.all_turns())
     found: dict[str, Speaker] = {}
     for speaker in (each for each in old.speakers or () if each.corrected):
         was = before.get(speaker.id, [])
@@ -49,6 +48,6 @@ def carried_over(result: Result, saved: Output | None, profiles: Profiles | None
 def _same_recording(old: Result, new: Result) -> bool:
     if old.audio and new.audio and (old.audio.sha256, old.audio.track) == (new.audio.sha256, new.audio.track):
         return True
-    before, now = merged(turns_of(old)), merged(turns_of(new))
+    before, now = merged(old.all_turns()), merged(new.all_turns())
     coincides = shared_duration(before, now) >= SAME_TALK * total_duration(merged(before + now))
     return coincides and abs(old.duration - new.duration) < 0.2

@@ -8,20 +8,26 @@ from dataclasses import asdict, dataclass, replace
 from itertools import groupby, pairwise
 from pathlib import Path
 
+from earmark.archive.originals import original_audio
 from earmark.archive.saved import OnError, Results, for_each, result_files
 from earmark.arrays import Floats, runs
 from earmark.audio.samples import RATE
 from earmark.audio.source import Source, opened
+from earmark.engine import Engine, Setup
 from earmark.errors import OptionError, ResultError
 from earmark.files import PathLike, write_atomically
-from earmark.models.runtime import usable_cores
-from earmark.progress import Progress, no_progress
-from earmark.results.result import Result, utf8
+from earmark.pipeline.analysis import Analysis
+from earmark.pipeline.request import selection_of
+from earmark.pipeline.speech_exports import write_mono
+from earmark.progress import Progress, reporting
+from earmark.results.content import utf8
+from earmark.results.result import Result
 from earmark.results.subtitles import spaced_words
 from earmark.timeline import (
     Segment,
     Span,
     Word,
+    channel_of,
     clipped,
     ends_sentence,
     merged,
@@ -29,14 +35,10 @@ from earmark.timeline import (
     total_duration,
     without,
 )
+from earmark.vad.finder import SpeechFinder
 from earmark.vad.silero import SileroVad
 from earmark.voices.names import name_key
-from earmark.workflows.diarizing import Pass, channel_of
-from earmark.workflows.engine import Engine
-from earmark.workflows.originals import original_audio
-from earmark.workflows.pipeline import reading_of
-from earmark.workflows.speech import SpeechFinder
-from earmark.workflows.speech_exports import write_mono
+from earmark.workers import usable_cores
 
 METADATA = "metadata.jsonl"
 QUIET, SHORTEST_PAUSE = 0.25, 0.12  # Silero's probability, and seconds; a stop consonant is shorter
@@ -82,7 +84,7 @@ def clips(
     trust_audio: bool = False,
     threads: int | None = None,
     on_error: OnError = None,
-    progress: Progress = no_progress,
+    progress: Progress | None = None,
 ) -> list[Clip]:
     """Other recordings' clips that are in the folder already stay; those of these recordings are replaced."""
     if not 0 <= min_seconds < max_seconds:
@@ -96,7 +98,7 @@ def clips(
         result, made = Result.load(path), []
         if result.segments is None or result.turns is None:
             raise ResultError("it needs both words and speakers; make it with `earmark transcribe`")
-        with opened(original_audio(result, path, audio, force=trust_audio), reading_of(result)) as source:
+        with opened(original_audio(result, path, audio, force=trust_audio), selection_of(result)) as source:
             # File names are only digits and a to f: the loader makes splits of those with test or dev in them.
             episode = (source.sha256() or "")[:12] + str(source.selection.track or "")
             apart = source.selection.channels == "separate"
@@ -120,7 +122,8 @@ def clips(
 
     made: dict[str, list[Clip]] = {}
     try:
-        made.update(for_each(files, cut, on_error, progress, threads or usable_cores()))
+        with reporting(progress):
+            made.update(for_each(files, cut, on_error, threads or usable_cores()))
     finally:
         fresh = [clip for each in made.values() for clip in each]
         if made:
@@ -158,9 +161,8 @@ def _only(result: Result, speaker: str) -> Result:
 def _music(result: Result, source: Source, channel: int | None) -> Sequence[Span]:
     if result.music is not None:
         return result.music
-    heard = Pass(Engine(), source, channel, no_progress)  # the result does not say
-    with heard.recording:
-        return heard.music.spans(heard.recording.duration)
+    with Analysis(Engine(Setup()), source, channel) as heard:  # the result does not say
+        return heard.music_spans()
 
 
 def _phrases(result: Result, silero: Floats, music: Sequence[Span], keep_overlap: bool) -> Iterator[_Phrase]:

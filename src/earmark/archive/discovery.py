@@ -8,23 +8,23 @@ from typing import Any
 
 import numpy as np
 
+from earmark.archive.originals import original_audio
 from earmark.archive.relabelling import setup_for
 from earmark.archive.saved import OnError, Results, for_each, result_files
-from earmark.audio.source import Reading, opened
+from earmark.audio.source import Selection, opened
 from earmark.embedding.base import Voiceprint, pooled
 from earmark.errors import ResultError
 from earmark.files import PathLike
-from earmark.progress import Progress, no_progress
+from earmark.identification.naming import saved_speech
+from earmark.identification.voiceprints import SPEAKER_EXCERPTS, Voiceprinter
+from earmark.pipeline.pipeline import Pipeline
+from earmark.pipeline.request import selection_of
+from earmark.pipeline.speech_exports import write_mono
+from earmark.progress import Progress, reporting
 from earmark.results.result import Result
-from earmark.timeline import Span, solos, spans_by_speaker, total_duration
+from earmark.timeline import Span, channel_of, solos, spans_by_speaker, total_duration
 from earmark.voices.library import library_for
 from earmark.voices.matching import Scoring, conditions_of, enough, log_ratios
-from earmark.workflows.diarizing import channel_of
-from earmark.workflows.hearing import SPEAKER_EXCERPTS, Ears
-from earmark.workflows.naming import saved_speech
-from earmark.workflows.originals import original_audio
-from earmark.workflows.pipeline import Pipeline, reading_of, turns_of
-from earmark.workflows.speech_exports import write_mono
 
 SURE = 0.99  # the probability that joins two speakers; one wrong join would put a wrong name on many episodes
 LEAST_AIRTIME = 2.0  # seconds in an episode
@@ -53,7 +53,7 @@ class _Heard:
     audio: Path
     episode: str  # the same for copies of one recording
     longest: Span
-    reading: Reading
+    reading: Selection
 
 
 def discover(
@@ -65,7 +65,7 @@ def discover(
     audio: PathLike | None = None,
     trust_audio: bool = False,
     on_error: OnError = None,
-    progress: Progress = no_progress,
+    progress: Progress | None = None,
     **setup: Any,
 ) -> list[UnknownVoice]:
     """Most airtime first. A clip of each is written into the folder `clips`, if it is given."""
@@ -77,13 +77,13 @@ def discover(
         result = Result.load(path)
         if result.speakers is None:
             raise ResultError("it has no speakers")
-        airtime = {id: total_duration(spans) for id, spans in spans_by_speaker(turns_of(result)).items()}
+        airtime = {id: total_duration(spans) for id, spans in spans_by_speaker(result.all_turns()).items()}
         ids = [each.id for each in result.speakers if each.name is None and airtime.get(each.id, 0) >= LEAST_AIRTIME]
         if not ids:
             return []
-        recording, alone = original_audio(result, path, audio, force=trust_audio), solos(turns_of(result))
-        with opened(recording, reading_of(result)) as source:
-            speech = saved_speech(source, turns_of(result), ids, SPEAKER_EXCERPTS)
+        recording, alone = original_audio(result, path, audio, force=trust_audio), solos(result.all_turns())
+        with opened(recording, selection_of(result)) as source:
+            speech = saved_speech(source, result.all_turns(), ids, SPEAKER_EXCERPTS)
         episode = result.audio.sha256 if result.audio else str(recording.resolve())
         return [
             _Heard(
@@ -92,18 +92,19 @@ def discover(
                 recording,
                 episode,
                 _longest(alone[id], result),
-                reading_of(result),
+                selection_of(result),
             )
-            for id, voice in zip(speech, Ears(pipeline.engine, progress).hear_each(speech.values()), strict=True)
+            for id, voice in zip(speech, Voiceprinter(pipeline.engine).of_each(speech.values()), strict=True)
             if voice
         ]
 
-    heard = [each for found in for_each(files, hear, on_error, progress) for each in found]
-    groups = _grouped(heard, pipeline.namer.scoring(library_for(voices, must_exist=False), progress)) if heard else []
+    with reporting(progress):
+        heard = [each for found in for_each(files, hear, on_error) for each in found]
+    groups = _grouped(heard, pipeline.known.scoring(library_for(voices, must_exist=False))) if heard else []
     groups = [group for group in groups if len(group) >= min_episodes]
     groups.sort(key=lambda group: -sum(each.appearance.seconds for each in group))
     options = [*(["--voices", os.fspath(voices)] if voices else []), *(["--audio", os.fspath(audio)] if audio else [])]
-    options += ["--voice-model", pipeline.engine.voice_model_name]
+    options += ["--voice-model", pipeline.engine.setup.model("voice")]
     return [_described(n, group, Path(clips) if clips else None, options) for n, group in enumerate(groups, 1)]
 
 

@@ -10,16 +10,16 @@ from typing import Any, Literal
 from earmark.archive.corrections import carried_over
 from earmark.archive.plan import Item
 from earmark.audio.media_files import is_media
-from earmark.audio.source import Selection, Source, opened, split_reading
+from earmark.audio.source import Source, opened
+from earmark.engine import Setup
 from earmark.errors import FATAL, EarmarkError
 from earmark.files import sha256_of
-from earmark.progress import Progress
+from earmark.pipeline import speech_exports, stems
+from earmark.pipeline.pipeline import Pipeline
+from earmark.pipeline.request import DetectSpeech, Request
 from earmark.results.outputs import Output, basis_of
 from earmark.results.result import Result
 from earmark.voices.matching import Profiles
-from earmark.workflows import speech_exports, stems
-from earmark.workflows.pipeline import Pipeline
-from earmark.workflows.speech import SpeechFinder
 
 AUDIO_FORMATS = ("wav", "clips", "png")  # of `vad` alone
 
@@ -28,28 +28,17 @@ AUDIO_FORMATS = ("wav", "clips", "png")  # of `vad` alone
 class Job:
     """What to do with every recording. It travels to cluster workers, so it holds only plain data."""
 
-    task: Literal["transcribe", "diarize", "identify", "detect_speech", "separate"]
-    setup: dict[str, Any] = field(default_factory=dict)  # for Pipeline()
-    options: dict[str, Any] = field(default_factory=dict)  # for the task
+    request: Request
+    setup: Setup = field(default_factory=Setup)
     profiles: Profiles | None = None
     overwrite: bool = False
 
-    @property
-    def reading(self) -> Any:
-        return split_reading(self.options)[0]
+    def voices(self) -> Profiles | None:
+        """A task that names speakers never gets None, which would let a cluster's worker use its own library."""
+        return self.profiles or (Profiles.nobody(self.setup.model("voice")) if "voice" in self.request.roles else None)
 
-    @property
-    def names_speakers(self) -> bool:
-        return self.task in ("transcribe", "diarize", "identify") and self.options.get("diarize", True)
-
-    def voices(self, pipeline: Pipeline) -> Profiles:
-        """Never None, which would let a cluster's worker use a library of its own."""
-        return self.profiles or Profiles.nobody(pipeline.engine.voice_model_name)
-
-    def compute(self, pipeline: Pipeline, item: Item, progress: Progress) -> Result:
-        voices = {"voices": self.voices(pipeline)} if self.names_speakers or self.profiles else {}
-        result = getattr(pipeline, self.task)(item.stream or item.path, **self.options, **voices, progress=progress)
-        return replace(result, source=item.source)  # type: ignore[no-any-return]
+    def compute(self, pipeline: Pipeline, item: Item) -> Result:
+        return replace(pipeline.run(self.request, item.stream or item.path, self.voices()), source=item.source)
 
 
 @dataclass(frozen=True)
@@ -59,12 +48,12 @@ class Outcome:
     messages: tuple[str, ...] = ()
 
 
-def process(job: Job, pipeline: Pipeline, item: Item, progress: Progress) -> Outcome:
+def process(job: Job, pipeline: Pipeline, item: Item) -> Outcome:
     """Never raises for one bad file."""
     try:
         if item.found_by_walking and not is_media(item.path):
             return Outcome(item.source, "not media")
-        return (_separate if job.task == "separate" else _process)(job, pipeline, item, progress)
+        return (_separate if job.request.task == "separate" else _process)(job, pipeline, item)
     except FATAL:
         raise
     except Exception as error:  # a night's run must outlive even a fault of ours
@@ -72,12 +61,12 @@ def process(job: Job, pipeline: Pipeline, item: Item, progress: Progress) -> Out
         return Outcome(item.source, "failed", (cause.removeprefix(f"{item.path}: "),))
 
 
-def _process(job: Job, pipeline: Pipeline, item: Item, progress: Progress) -> Outcome:
+def _process(job: Job, pipeline: Pipeline, item: Item) -> Outcome:
     outputs = _outputs(job, item)
     if not item.root or not item.path.is_file():  # no saved result to go on, or an error to come
         for output in outputs.values():
             output.check_replaceable()
-        result = carried_over(job.compute(pipeline, item, progress), outputs.get("json"), job.profiles)
+        result = carried_over(job.compute(pipeline, item), outputs.get("json"), job.profiles)
         for format, output in outputs.items():
             _write(job, pipeline, item, result, format, output, None)
         return Outcome(item.source, "done", result.warnings)
@@ -89,10 +78,10 @@ def _process(job: Job, pipeline: Pipeline, item: Item, progress: Progress) -> Ou
     if changed:
         for output in (saved, *outputs.values()):  # before the work, not after it
             output.check_replaceable()
-        if changed == {"voices"} and job.task != "identify":
-            result = pipeline.rename(Result.load(saved.path), item.path, voices=job.voices(pipeline), **job.reading)
+        if changed == {"voices"} and job.request.task != "identify":
+            result = pipeline.rename(Result.load(saved.path), item.path, voices=job.voices())
         else:
-            result = carried_over(job.compute(pipeline, item, progress), saved, job.profiles)
+            result = carried_over(job.compute(pipeline, item), saved, job.profiles)
         _write(job, pipeline, item, result, "json", saved, recipe)
     basis = basis_of(saved)
     stale = {format: output for format, output in outputs.items() if output.recipe != basis}
@@ -105,7 +94,7 @@ def _process(job: Job, pipeline: Pipeline, item: Item, progress: Progress) -> Ou
     return Outcome(item.source, "done", result.warnings)
 
 
-def _separate(job: Job, pipeline: Pipeline, item: Item, progress: Progress) -> Outcome:
+def _separate(job: Job, pipeline: Pipeline, item: Item) -> Outcome:
     """The targets are the voice's, and then perhaps the accompaniment's."""
     outputs, recipe = list(_outputs(job, item).values()), None
     if item.root and item.path.is_file():
@@ -115,9 +104,9 @@ def _separate(job: Job, pipeline: Pipeline, item: Item, progress: Progress) -> O
     for output in outputs:
         output.check_replaceable()
     format = next(iter(item.targets))
-    with opened(item.stream or item.path, job.reading) as source, ExitStack() as written:
+    with opened(item.stream or item.path, job.request) as source, ExitStack() as written:
         targets = [(written.enter_context(output.replacing(recipe)), format) for output in outputs]
-        stems.write_stems(stems.separation(pipeline.engine, source, progress), targets)
+        stems.write_stems(stems.separation(pipeline.engine, source), targets)
         return Outcome(item.source, "done", tuple(source.warnings))
 
 
@@ -130,14 +119,10 @@ def _recipe(job: Job, pipeline: Pipeline, path: Path, before: dict[str, Any]) ->
     """All that a result depends on. A file is hashed again only if the system has seen it change."""
     stat = path.stat()
     seen = [stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns]
-    engine = pipeline.engine
-    whisper = engine.whisper_name if job.task == "transcribe" else None
-    stem = [engine.separate, engine.separator_name]
-    options = job.options if stem == ["auto", "builtin"] else {**job.options, "stem": stem}
     return {
         "seen": seen,
         "content": before["content"] if before.get("seen") == seen else sha256_of(path),
-        "options": json.dumps([job.task, engine.voice_model_name, whisper, options], sort_keys=True),
+        "options": json.dumps(job.request.provenance(job.setup), sort_keys=True),
         "voices": job.profiles and job.profiles.fingerprint(),
     }
 
@@ -146,10 +131,10 @@ def _write(job: Job, pipeline: Pipeline, item: Item, result: Result, format: str
     if format not in AUDIO_FORMATS:
         output.write(recipe, lambda path: path.write_bytes(result.encode(format)))
         return
-    with Source(item.stream or item.path, Selection(**job.reading)) as source:
+    with Source(item.stream or item.path, job.request) as source:
         if format == "png":
-            rules = split_reading(job.options)[1]
-            finder = SpeechFinder(rules.pop("vad", "silero"), pipeline.engine.silero(), rules)
+            assert isinstance(job.request, DetectSpeech)
+            finder = pipeline.engine.speech_finder(job.request.vad, **job.request.rules)
             output.write(recipe, partial(speech_exports.write_plot, result, source, finder))
         else:
             write = speech_exports.write_clips if format == "clips" else speech_exports.write_speech

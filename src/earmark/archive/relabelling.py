@@ -7,17 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from earmark.archive.corrections import with_corrections
+from earmark.archive.originals import original_audio
 from earmark.archive.saved import OnError, Results, for_each, result_files, update_speakers
 from earmark.errors import OptionError, ResultError, VoicesError
 from earmark.files import PathLike
-from earmark.progress import Progress, no_progress
+from earmark.pipeline.pipeline import Pipeline
+from earmark.progress import Progress, reporting
 from earmark.results.result import Result
 from earmark.timeline import Speaker
 from earmark.voices.library import library_for
 from earmark.voices.matching import Profiles
 from earmark.voices.names import UNKNOWN, checked_name, name_key
-from earmark.workflows.originals import original_audio
-from earmark.workflows.pipeline import Pipeline
 
 
 def setup_for(result: Result, setup: Mapping[str, Any]) -> dict[str, Any]:
@@ -33,7 +33,7 @@ def relabel(
     audio: PathLike | None = None,
     trust_audio: bool = False,
     on_error: OnError = None,
-    progress: Progress = no_progress,
+    progress: Progress | None = None,
     **setup: Any,
 ) -> dict[Path, tuple[Speaker, ...]]:
     """Rewrites the results whose names have changed, and returns their speakers.
@@ -44,7 +44,7 @@ def relabel(
     @cache  # one for each voice model that the results call for
     def namer(**own: Any) -> tuple[Pipeline, Profiles]:
         pipeline = Pipeline(**own)
-        profiles = pipeline.profiles(voices, progress=progress)
+        profiles = pipeline.profiles(voices)
         if profiles is None:
             raise OptionError("nobody is enrolled, so every name would be lost; give --voices")
         return pipeline, profiles
@@ -59,7 +59,8 @@ def relabel(
         update_speakers(path, old, new, recording)
         return (path, new.speakers or ()) if new != old else None
 
-    return dict(filter(None, for_each(result_files(results), work, on_error, progress)))
+    with reporting(progress):
+        return dict(filter(None, for_each(result_files(results), work, on_error)))
 
 
 def correct(

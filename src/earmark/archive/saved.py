@@ -3,16 +3,17 @@
 import json
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
 from earmark.errors import FATAL, EarmarkError, OptionError, ResultError
 from earmark.files import PathLike, places_below, walk, write_atomically
-from earmark.progress import Progress, no_progress, tracked
+from earmark.progress import Progress, reporting, tracked
+from earmark.results.content import utf8
 from earmark.results.formats import WRITERS, writer_for
 from earmark.results.outputs import Output, basis_of
-from earmark.results.result import Result, utf8
+from earmark.results.result import Result
+from earmark.workers import Workers
 
 T = TypeVar("T")
 Results = PathLike | Iterable[PathLike]
@@ -42,7 +43,6 @@ def for_each(
     files: Sequence[Path],
     work: Callable[[Path], T],
     on_error: OnError,
-    progress: Progress = no_progress,
     threads: int = 1,
 ) -> Iterator[T]:
     """In order."""
@@ -55,18 +55,14 @@ def for_each(
         except EarmarkError as error:
             return error if str(path) in str(error) else type(error)(f"{path}: {error}")
 
-    pool = ThreadPoolExecutor(threads, "earmark-result")
-    try:
-        outcomes = pool.map(attempt, files) if threads > 1 else map(attempt, files)
-        for outcome in tracked(outcomes, len(files), "All results", progress):
-            if not isinstance(outcome, EarmarkError):
-                yield outcome
-            elif on_error:
-                on_error(outcome)
-            else:
-                raise outcome
-    finally:
-        pool.shutdown(cancel_futures=True)
+    outcomes = Workers(threads).map(attempt, files) if threads > 1 else map(attempt, files)
+    for outcome in tracked(outcomes, len(files), "All results"):
+        if not isinstance(outcome, EarmarkError):
+            yield outcome
+        elif on_error:
+            on_error(outcome)
+        else:
+            raise outcome
 
 
 def update_speakers(path: Path, old: Result, new: Result, audio: Path | None = None) -> None:
@@ -109,7 +105,7 @@ def export(
     *,
     overwrite: bool = False,
     on_error: OnError = None,
-    progress: Progress = no_progress,
+    progress: Progress | None = None,
 ) -> list[Path]:
     """Writes each result in each format into the folder `output`, and returns the files."""
     formats = [formats] if isinstance(formats, str) else list(formats)
@@ -129,7 +125,8 @@ def export(
             export_one(result, path, format, target, overwrite=overwrite)
         return list(targets.values())
 
-    return [target for targets in for_each(files, write, on_error, progress) for target in targets]
+    with reporting(progress):
+        return [target for targets in for_each(files, write, on_error) for target in targets]
 
 
 def export_one(result: Result, path: Path, format: str, target: Path, *, overwrite: bool) -> None:

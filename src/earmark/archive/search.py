@@ -16,7 +16,8 @@ import msgspec
 from earmark.archive.saved import OnError, Results, for_each, result_files
 from earmark.errors import OptionError
 from earmark.files import PathLike
-from earmark.results.result import SCHEMA, Result
+from earmark.results.content import SCHEMA
+from earmark.results.result import Result
 from earmark.timeline import Speaker
 from earmark.voices.library import library_for
 from earmark.voices.names import UNKNOWN, name_key

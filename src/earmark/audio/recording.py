@@ -11,7 +11,7 @@ import numpy as np
 from earmark.arrays import Floats
 from earmark.audio.samples import RATE
 from earmark.errors import EarmarkError
-from earmark.progress import Progress
+from earmark.progress import report
 from earmark.timeline import Span
 
 IN_MEMORY = 16 << 20  # bytes, about four minutes; more than that moves to an unlinked temporary file
@@ -56,9 +56,9 @@ class Recording:
             yield self.read(start, start + size)
             start += size
 
-    def load_all(self, stage: str, progress: Progress) -> None:
+    def load_all(self, stage: str) -> None:
         while self.length < self.load(self.length + 60 * RATE):
-            progress(stage, self.duration, self.expected_duration)
+            report(stage, self.duration, self.expected_duration)
 
     def read(self, start: int, end: int) -> Floats:
         """Samples `start` to `end`, as far as they exist."""

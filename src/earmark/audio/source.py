@@ -7,10 +7,10 @@ import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from itertools import chain, groupby, islice
 from pathlib import Path
-from typing import Any, BinaryIO, Literal, Self, TypedDict
+from typing import Any, BinaryIO, Literal, Self
 
 import numpy as np
 import soxr
@@ -21,44 +21,28 @@ from earmark.audio.downmix import Downmix
 from earmark.audio.samples import RATE, Block, array_blocks, check_duration, check_format
 from earmark.errors import AudioError, OptionError
 from earmark.files import PathLike
+from earmark.options import Options
 from earmark.timeline import Span
 
 Audio = PathLike | BinaryIO | NDArray[Any]
 
 
-class Reading(TypedDict, total=False):
-    """Options that every task takes."""
-
-    sample_rate: int | None  # of an array
-    track: int | None  # which audio track, from 1; by default the one that a player would choose
-    start: float  # seconds; times in the result stay on the whole recording's clock
-    end: float | None
-    channels: Literal["mix", "separate"]  # separate: each channel is one speaker
-
-
-def split_reading(options: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
-    """The options that belong to `Reading`, and the rest."""
-    own = {each.name: options[each.name] for each in fields(Selection) if each.name in options}
-    return own, {name: value for name, value in options.items() if name not in own}
-
-
 @dataclass(frozen=True, kw_only=True)
-class Selection:
-    """A `Reading` with its defaults, checked."""
+class Selection(Options):
+    """Which part of the audio to read, and how."""
 
-    sample_rate: int | None = None
-    track: int | None = None
-    start: float = 0.0
+    sample_rate: float | None = None  # of an array
+    track: int | None = None  # which audio track, from 1; by default the one that a player would choose
+    start: float = 0.0  # seconds; times in a result stay on the whole recording's clock
     end: float | None = None
-    channels: Literal["mix", "separate"] = "mix"
+    channels: Literal["mix", "separate"] = "mix"  # separate: each channel is one speaker
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if not 0 <= self.start < (math.inf if self.end is None else self.end):
             raise OptionError(f"start must be 0 or more, and before end, not {self.start} and {self.end}")
         if self.track is not None and self.track < 1:
             raise OptionError(f"tracks count from 1, not from {self.track}")
-        if self.channels not in ("mix", "separate"):
-            raise OptionError(f"channels must be mix or separate, not {self.channels!r}")
 
 
 def name_of(audio: Audio) -> str | None:
@@ -190,7 +174,7 @@ class Source:
             check_format(rate)
             length = len(self._audio) / rate if self._audio.ndim else None
             self._expect(length, length)
-            yield from array_blocks(self._audio, rate)
+            yield from array_blocks(self._audio, int(rate))
             return
         from earmark.audio.decode import Decoder
 
@@ -209,10 +193,10 @@ class Source:
 
 
 @contextmanager
-def opened(audio: Audio, reading: Reading) -> Iterator[Source]:
+def opened(audio: Audio, selection: Selection) -> Iterator[Source]:
     """Opens the audio before any model is fetched, and puts the file's name on errors about it."""
     try:
-        with Source(audio, Selection(**reading)) as source:
+        with Source(audio, selection) as source:
             source.check()
             yield source
     except AudioError as error:

@@ -11,10 +11,10 @@ from contextlib import contextmanager
 
 from earmark.cli.terminal import say, show
 from earmark.errors import AudioError, EarmarkError, OptionError
-from earmark.results.result import BEST_EFFORT
+from earmark.live.events import LiveEvent
+from earmark.live.stream import LiveStream
+from earmark.results.content import BEST_EFFORT
 from earmark.results.rows import clock
-from earmark.workflows.live.events import LiveEvent
-from earmark.workflows.live.stream import LiveStream
 
 PACKET_SECONDS = 0.02
 BACKLOG = 30.0  # seconds of speech; with more than this waiting, a pipe's writer is made to wait

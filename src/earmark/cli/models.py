@@ -15,7 +15,7 @@ def list_models() -> None:
     """Show each model's role, size, licence, state and source."""
     from earmark.files import cache_folder
     from earmark.models.catalog import MODELS
-    from earmark.workflows.model_files import status_of
+    from earmark.models.prefetch import status_of
 
     print(f"{'name':16}{'role':8}{'download':>8}  {'licence':12}{'state':19}source")
     for model in MODELS.values():
@@ -34,13 +34,14 @@ def fetch(
 ) -> None:
     """Download and prepare models, so that nothing later needs the network."""
     from earmark.cli.terminal import say, watching
-    from earmark.workflows import model_files
-    from earmark.workflows.engine import PRESETS
+    from earmark.engine import Setup
+    from earmark.models import prefetch
+    from earmark.models.catalog import PRESETS
 
-    for name in names or ("segmentation", *PRESETS[preset or "standard"]):
-        with watching() as progress:
+    for name in names or PRESETS[Setup(preset=preset or "standard").preset].values():
+        with watching():
             if to:
-                model_files.save_for_offline_use(name, to, progress)
+                prefetch.save_for_offline_use(name, to)
             else:
-                model_files.fetch(name, progress)
+                prefetch.fetch(name)
         say(f"{name} is ready")

@@ -1,4 +1,4 @@
-"""The options that several commands share."""
+"""The options that several commands share, alone and in groups for `with_groups`."""
 
 import re
 from pathlib import Path
@@ -7,6 +7,25 @@ from typing import Annotated, Any, Literal
 from typer import Argument, Option
 
 from earmark.errors import OptionError
+from earmark.models.catalog import PRESETS, names_for
+
+
+def seconds(time: str | None) -> float | None:
+    if time is None:
+        return None
+    if not re.fullmatch(r"(\d+:){0,2}(\d+\.?\d*|\.\d+)", time):
+        raise OptionError(f"{time!r} is not a time; write seconds, M:SS or H:MM:SS")
+    return float(sum(float(part) * 60**place for place, part in enumerate(reversed(time.split(":")))))
+
+
+def option(kind: Any, metavar: str | None, help: str, *names: str, **more: Any) -> Any:
+    """Declares an option of a group. It is None unless it is given."""
+    return Annotated[kind | None, Option(*names, metavar=metavar, help=help, **more)]
+
+
+def flag(name: str, help: str) -> Any:
+    return option(bool, None, help, name)
+
 
 Inputs = Annotated[
     list[str], Argument(metavar="INPUT...", help="Audio or video files, folders, or - for standard input.")
@@ -27,55 +46,66 @@ Library = Annotated[Path | None, Option("--voices", metavar="FILE", help="A voic
 Results = Annotated[list[Path], Argument(metavar="RESULT...", help="Saved JSON results, or folders of them.")]
 Audio = Annotated[Path | None, Option(metavar="PATH", help="Where the recording is now: the file, or a folder.")]
 TrustAudio = Annotated[bool, Option("--trust-audio", help="Use a recording whose file has changed since.")]
+_PRESETS = " ".join(f"{name}: {models['voice']} and {models['words']}." for name, models in PRESETS.items())
+Preset = Annotated[str | None, Option(metavar="NAME", help=f"{_PRESETS} The first is the default.")]
 
-Language = Annotated[str | None, Option(metavar="CODE", help="Such as en or de. Detected if not given.")]
-Prompt = Annotated[str | None, Option(metavar="TEXT", help="Names and jargon for Whisper to expect.")]
+# Groups of the fields of `Setup`
+THREADS = {"threads": option(int, "N", "Cores to use. All that are allowed if not given.")}
+MACHINE = THREADS | {"device": option(Literal["cpu", "cuda"], None, "Where the networks run; cpu if not given.")}
+VOICE_MODEL = {
+    "preset": Preset,
+    "voice_model": option(str, "NAME", f"In place of the preset's: {', '.join(names_for('voice'))}."),
+} | MACHINE
+SEPARATOR = {"separator": option(str, "NAME", "builtin (default) for speech, umxhq for songs.")}
+SPEAKER_MODELS = {
+    **VOICE_MODEL,
+    "separate": option(
+        Literal["auto", "always", "never"],
+        None,
+        "When voices are told apart with the music taken out. auto (default): where that helps.",
+    ),
+    **SEPARATOR,
+}
+ALL_MODELS = SPEAKER_MODELS | {
+    "whisper": option(str, "MODEL", "tiny, base, small, medium, large-v3-turbo, a repository or a folder.")
+}
 
-Speakers = Annotated[int | None, Option(metavar="N", help="How many people speak. Found if not given.")]
-MinSpeakers = Annotated[int | None, Option(metavar="N", help="At least this many people speak.")]
-MaxSpeakers = Annotated[int | None, Option(metavar="N", help="At most this many people speak.")]
-KeepSinging = Annotated[bool, Option("--keep-singing", help="Count singers as speakers.")]
-Vad = Annotated[Literal["silero", "silero-256ms", "energy"], Option(help="The speech detector.")]
+# Groups of the fields of a `Request`
+PART = {
+    "track": option(int, "N", "Which audio track, from 1. The default track if not given."),
+    "start": option(str, "TIME", "Begin here: seconds, M:SS or H:MM:SS.", callback=seconds),
+    "end": option(str, "TIME", "Stop here.", callback=seconds),
+}
+READING = PART | {"channels": option(Literal["mix", "separate"], None, "separate: each channel is one speaker.")}
+SPEAKERS = {
+    "speakers": option(int, "N", "How many people speak. Found if not given."),
+    "min_speakers": option(int, "N", "At least this many people speak."),
+    "max_speakers": option(int, "N", "At most this many people speak."),
+    "keep_singing": flag("--keep-singing", "Count singers as speakers."),
+}
+VAD = {"vad": option(Literal["silero", "silero-256ms", "energy"], None, "The speech detector; silero if not given.")}
+SPEECH_RULES = {
+    "threshold": option(float, None, "Speech starts here: 0.5, or an RMS of 0.02 for energy."),
+    "silence_threshold": option(float, None, "Speech stops below this: 0.15 lower."),
+    "min_speech": option(float, "SECONDS", "Shorter speech is dropped: 0.25."),
+    "min_silence": option(float, "SECONDS", "A shorter pause ends nothing: 0.1."),
+    "max_speech": option(float, "SECONDS", "Longer speech is cut at its longest pause."),
+    "padding": option(float, "SECONDS", "Added either side of a segment: 0.03."),
+}
+LIVE_WORDS = {
+    "language": option(str, "CODE", "Such as en or de. Detected if not given."),
+    "prompt": option(str, "TEXT", "Names and jargon for Whisper to expect."),
+}
+WORDS = LIVE_WORDS | {
+    "translate": flag("--translate", "Write English, whatever is spoken."),
+    "beam_size": option(int, "N", "1 is fastest; the default is 3."),
+    "diarize": option(bool, None, "Only the words.", "--no-speakers", callback=lambda given: False if given else None),
+}
 
-Preset = Annotated[
-    Literal["standard", "lite"] | None,
-    Option(help="standard (default): campplus and Whisper small. lite: ge2e and Whisper base."),
-]
-VoiceModel = Annotated[Literal["campplus", "ge2e", "titanet"] | None, Option(help="In place of the preset's.")]
-Whisper = Annotated[
-    str | None, Option(metavar="MODEL", help="tiny, base, small, medium, large-v3-turbo, a repository or a folder.")
-]
-Separate = Annotated[
-    Literal["auto", "always", "never"] | None,
-    Option(help="When voices are told apart with the music taken out. auto (default): where that helps."),
-]
-Separator = Annotated[Literal["builtin", "umxhq"] | None, Option(help="builtin (default) for speech, umxhq for songs.")]
-
-Track = Annotated[int | None, Option(metavar="N", help="Which audio track, from 1. The default track if not given.")]
-Start = Annotated[str | None, Option(metavar="TIME", help="Begin here: seconds, M:SS or H:MM:SS.")]
-End = Annotated[str | None, Option(metavar="TIME", help="Stop here.")]
-Channels = Annotated[Literal["mix", "separate"], Option(help="separate: each channel is one speaker.")]
-
-Threads = Annotated[int | None, Option(metavar="N", help="Cores to use. All that are allowed if not given.")]
-Device = Annotated[Literal["cpu", "cuda"] | None, Option(help="Where the networks run; cpu if not given.")]
-Cluster = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")]
-
-SETUP = ("preset", "voice_model", "whisper", "separate", "separator", "threads", "device")
-
-
-def given(**arguments: Any) -> dict[str, Any]:
-    """Without the options that were not given, so that their defaults live in the library alone."""
-    return {name: value for name, value in arguments.items() if value is not None and value is not False}
-
-
-def setup_in(arguments: dict[str, Any]) -> dict[str, Any]:
-    """Those of a command's arguments that are for `Pipeline`."""
-    return given(**{name: arguments.get(name) for name in SETUP})
-
-
-def seconds(time: str | None) -> float | None:
-    if time is None:
-        return None
-    if not re.fullmatch(r"(\d+:){0,2}(\d+\.?\d*|\.\d+)", time):
-        raise OptionError(f"{time!r} is not a time; write seconds, M:SS or H:MM:SS")
-    return float(sum(float(part) * 60**place for place, part in enumerate(reversed(time.split(":")))))
+# The fields of `Delivery`
+DELIVERY = {
+    "output": Output,
+    "formats": Formats,
+    "overwrite": flag("--overwrite", "Replace edited exports, and results that hold what this run would not."),
+    "cluster": option(str, "ADDRESS", "Run on this Dask scheduler's workers."),
+}

@@ -1,4 +1,4 @@
-"""earmark find, relabel, export, clips: the commands that work on saved results."""
+"""earmark find, relabel, export: the commands that work on saved results."""
 
 from dataclasses import astuple, fields
 from pathlib import Path
@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from typer import Option, Typer
 
 from earmark.cli import options as o
+from earmark.cli.groups import Given, with_groups
 from earmark.errors import OptionError
 
 app = Typer()
@@ -26,7 +27,7 @@ def find(
     """List what a person said, or where some words were said."""
     from earmark.archive import search
     from earmark.cli.terminal import as_json, deliver, failures
-    from earmark.results.result import BEST_EFFORT
+    from earmark.results.content import BEST_EFFORT
     from earmark.results.rows import clock, one_line
     from earmark.results.tables import spreadsheet
 
@@ -48,6 +49,7 @@ def find(
 
 
 @app.command()
+@with_groups(setup=o.SPEAKER_MODELS)
 def relabel(
     results: o.Results,
     corrections: Annotated[
@@ -57,15 +59,10 @@ def relabel(
     voices: o.Voices = None,
     audio: o.Audio = None,
     trust_audio: o.TrustAudio = False,
-    preset: o.Preset = None,
-    voice_model: o.VoiceModel = None,
-    separate: o.Separate = None,
-    separator: o.Separator = None,
-    threads: o.Threads = None,
-    device: o.Device = None,
+    *,
+    setup: Given,
 ) -> None:
     """Name saved results' speakers again, or correct a name."""
-    setup = o.setup_in(locals())
     from earmark.archive import relabelling
     from earmark.cli.terminal import failures, say, watching
 
@@ -78,14 +75,13 @@ def relabel(
         relabelling.correct(results[0], names, withdraw=unset or (), voices=voices)
         return
     with failures() as on_error:
-        with watching() as progress:
+        with watching():
             changed = relabelling.relabel(
                 results,
                 voices=voices,
                 audio=audio,
                 trust_audio=trust_audio,
                 on_error=on_error,
-                progress=progress,
                 **setup,
             )
         for path, speakers in changed.items():
@@ -107,34 +103,9 @@ def export(
     output = None if output == "-" else output
     formats = chosen_formats(formats, output, list(WRITERS))
     if writes_a_folder(results, formats, output):
-        with failures() as on_error, watching() as progress:
-            saved.export(results, formats, str(output), overwrite=overwrite, on_error=on_error, progress=progress)
+        with failures() as on_error, watching():
+            saved.export(results, formats, str(output), overwrite=overwrite, on_error=on_error)
     elif output:
         saved.export_one(Result.load(results[0]), results[0], formats[0], Path(output), overwrite=overwrite)
     else:
         deliver(Result.load(results[0]).render(formats[0]))
-
-
-@app.command()
-def clips(
-    results: o.Results,
-    output: Annotated[Path, Option("-o", "--output", metavar="FOLDER")],
-    min_seconds: Annotated[float | None, Option("--min", metavar="SECONDS", help="2 if not given.")] = None,
-    max_seconds: Annotated[float | None, Option("--max", metavar="SECONDS", help="15 if not given.")] = None,
-    speaker: Annotated[str | None, Option(metavar="NAME", help="Only this person.")] = None,
-    keep_overlap: Annotated[bool, Option("--keep-overlap", help="Allow others to speak meanwhile.")] = False,
-    keep_music: Annotated[bool, Option("--keep-music", help="Allow music under the speech.")] = False,
-    audio: o.Audio = None,
-    trust_audio: o.TrustAudio = False,
-    threads: o.Threads = None,
-) -> None:
-    """Cut single-speaker clips with their text, as a data set."""
-    arguments = o.given(**locals())
-    from earmark.archive import dataset
-    from earmark.cli.terminal import failures, say, watching
-
-    with failures() as on_error:
-        with watching() as progress:
-            made = dataset.clips(**arguments, on_error=on_error, progress=progress)
-        hint = "" if made or keep_music else "; speech over music is left out without --keep-music"
-        say(f"{len(made)} clips, {sum(clip.duration for clip in made) / 60:.1f} minutes{hint}")

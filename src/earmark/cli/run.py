@@ -8,9 +8,8 @@ import tempfile
 from collections import Counter
 from collections.abc import Generator, Iterator
 from contextlib import closing, nullcontext
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from typer import Exit
 
@@ -19,30 +18,43 @@ from earmark.archive.local import run_locally
 from earmark.archive.plan import STANDARD_INPUT, Item, plan_file, plan_folder, tidy
 from earmark.audio.media_files import MEDIA_SUFFIXES
 from earmark.audio.source import seekable
-from earmark.cli.options import SETUP, given, seconds, setup_in
 from earmark.cli.outputs import chosen_formats, writes_a_folder
 from earmark.cli.terminal import Terminal, deliver, say
+from earmark.engine import Setup
 from earmark.errors import AudioError, OptionError
 from earmark.models.catalog import MODELS
-from earmark.progress import Progress, no_progress
+from earmark.pipeline import stems
+from earmark.pipeline.pipeline import Pipeline
+from earmark.pipeline.request import Request
+from earmark.pipeline.speech_exports import check_plotting
+from earmark.progress import report
 from earmark.results.formats import WRITERS
-from earmark.workflows import stems
-from earmark.workflows.pipeline import Pipeline
-from earmark.workflows.speech_exports import check_plotting
 
 
-def run(task: Any, arguments: dict[str, Any]) -> None:
-    inputs, output, cluster = (arguments.pop(name) for name in ("inputs", "output", "cluster"))
-    output = None if output == "-" else output
-    formats, voices = _formats(task, arguments.pop("formats"), output), arguments.pop("voices", None)
-    accompaniment = arguments.pop("accompaniment", False)
-    job, to_folder = _job(task, arguments), writes_a_folder(inputs, formats, output)
+@dataclass(frozen=True)
+class Delivery:
+    """Where the outputs go, and which machines make them."""
+
+    output: str | None = None
+    formats: list[str] | None = None
+    accompaniment: bool = False
+    overwrite: bool = False
+    cluster: str | None = None
+
+
+def run(request: Request, setup: Setup, inputs: list[str], voices: Path | None, delivery: Delivery) -> None:
+    output, cluster = None if delivery.output == "-" else delivery.output, delivery.cluster
+    task, accompaniment = request.task, delivery.accompaniment
+    formats = _formats(task, delivery.formats, output)
+    to_folder = writes_a_folder(inputs, formats, output)
     if cluster and not to_folder:
         raise OptionError("--cluster needs -o FOLDER/")
     if not output and (accompaniment or sys.stdout.isatty() if task == "separate" else formats[0] in AUDIO_FORMATS):
         raise OptionError("this call writes files, so it needs -o FILE")
-    setup: dict[str, Any] = {**job.setup, "device": "cpu"} if cluster else job.setup  # the GPUs are elsewhere
-    pipeline = Pipeline(**setup)
+    if setup.whisper and setup.whisper not in MODELS and Path(setup.whisper).is_dir():
+        setup = replace(setup, whisper=str(Path(setup.whisper).absolute()))  # workers have another working folder
+    job = Job(request, setup, overwrite=delivery.overwrite)
+    pipeline = Pipeline(**(replace(setup, device="cpu") if cluster else setup).changed())  # the GPUs are elsewhere
     unreadable: list[OSError] = []
     beside = [f"accompaniment.{formats[0]}"] * accompaniment
     if to_folder:
@@ -56,28 +68,27 @@ def run(task: Any, arguments: dict[str, Any]) -> None:
 
     with Terminal() as terminal:
         _exit_at_once_on_signals(terminal, items)
-        if job.names_speakers or voices:
-            with terminal.watch("") as progress:
-                job = replace(job, profiles=pipeline.profiles(voices, progress=progress))
+        if "voice" in request.roles or voices:
+            with terminal.watch(""):
+                job = replace(job, profiles=pipeline.profiles(voices))
         if output:
             with closing(_outcomes(job, pipeline, items, unreadable, cluster, terminal)) as outcomes:
                 _report(outcomes, len(items), terminal, summarise=len(inputs) > 1 or Path(inputs[0]).is_dir())
             return
-        with terminal.watch(inputs[0]) as progress:
+        with terminal.watch(inputs[0]):
             if task == "separate":
-                return _print_voice(job, pipeline, items[0], formats[0], progress)
-            result = job.compute(pipeline, items[0], progress)
+                return _print_voice(job, pipeline, items[0], formats[0])
+            result = job.compute(pipeline, items[0])
     for warning in result.warnings:
         say(f"warning: {inputs[0]}: {warning}")
     return deliver(result.render(formats[0]))
 
 
-def _print_voice(job: Job, pipeline: Pipeline, item: Item, format: str, progress: Progress) -> None:
+def _print_voice(job: Job, pipeline: Pipeline, item: Item, format: str) -> None:
     """By way of a file, since an audio file's header is written last."""
     with tempfile.TemporaryDirectory() as folder:
-        pipeline.separate(
-            item.stream or item.path, path := Path(folder, f"voice.{format}"), progress=progress, **job.reading
-        )
+        path = Path(folder, f"voice.{format}")
+        pipeline.separate(item.stream or item.path, path, **job.request.changed())
         with path.open("rb") as voice:
             shutil.copyfileobj(voice, sys.stdout.buffer)
 
@@ -92,19 +103,6 @@ def _exit_at_once_on_signals(terminal: Terminal, items: list[Item]) -> None:
 
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, leave)
-
-
-def _job(task: Any, arguments: dict[str, Any]) -> Job:
-    arguments |= {name: seconds(arguments[name]) for name in ("start", "end")}
-    setup, options = (
-        setup_in(arguments),
-        {name: value for name, value in given(**arguments).items() if name not in SETUP},
-    )
-    if options.pop("no_speakers", False):
-        options["diarize"] = False
-    if "whisper" in setup and setup["whisper"] not in MODELS and Path(setup["whisper"]).is_dir():
-        setup["whisper"] = str(Path(setup["whisper"]).absolute())  # workers have another working folder
-    return Job(task, setup, overwrite=options.pop("overwrite", False), options=options)
 
 
 def _formats(task: str, asked: list[str] | None, output: str | None) -> list[str]:
@@ -134,13 +132,13 @@ def _outcomes(
 
 def _report(outcomes: Iterator[Outcome], total: int, terminal: Terminal, *, summarise: bool) -> None:
     counts: Counter[str] = Counter()
-    with terminal.watch("") if summarise else nullcontext(no_progress) as progress:
-        progress("All files", 0, total)
+    with terminal.watch("") if summarise else nullcontext():
+        report("All files", 0, total)
         for outcome in outcomes:
             counts[outcome.status] += 1
             for message in outcome.messages:
                 say(f"{'error' if outcome.status == 'failed' else 'warning'}: {outcome.source}: {message}")
-            progress("All files", counts.total(), total)
+            report("All files", counts.total(), total)
     if counts.total() == counts["not media"]:
         raise AudioError("found no audio or video file")
     if summarise:

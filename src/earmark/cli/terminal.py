@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Self
 from typer import Exit
 
 from earmark.errors import EarmarkError
-from earmark.progress import Progress
+from earmark.progress import reporting
+from earmark.results.content import plain, utf8
 from earmark.results.outputs import Output
-from earmark.results.result import plain, utf8
 from earmark.results.rows import one_line
 
 if TYPE_CHECKING:
@@ -61,10 +61,10 @@ def failures() -> Iterator[Callable[[EarmarkError], None]]:
 
 
 @contextmanager
-def watching() -> Iterator[Progress]:
-    """One progress bar."""
-    with Terminal() as terminal, terminal.watch("") as progress:
-        yield progress
+def watching() -> Iterator[None]:
+    """Shows the progress of this block in one bar."""
+    with Terminal() as terminal, terminal.watch(""):
+        yield
 
 
 class Terminal:
@@ -97,11 +97,12 @@ class Terminal:
             os.write(2, b"\x1b[?25h\n")  # shows the cursor again
 
     @contextmanager
-    def watch(self, name: str) -> Iterator[Progress]:
-        """A callback that draws one bar, for whichever stage `name` is in."""
+    def watch(self, name: str) -> Iterator[None]:
+        """Draws one bar for this block, with `name` and whichever stage it is in."""
         bars = self._bars
         if bars is None:
-            yield self._log
+            with reporting(self._log):
+                yield
             return
         label = one_line(name.encode(errors="replace").decode())[-30:]
         task, current = bars.add_task(label, total=None), ""
@@ -114,7 +115,8 @@ class Terminal:
             bars.update(task, completed=done, total=total)
 
         try:
-            yield draw
+            with reporting(draw):
+                yield
         finally:
             bars.remove_task(task)
 

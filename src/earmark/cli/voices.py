@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from typer import Argument, Option, Typer
 
 from earmark.cli import options as o
+from earmark.cli.groups import Given, with_groups
 from earmark.errors import OptionError
 
 if TYPE_CHECKING:
+    from earmark.enrolment.voices import Voices
     from earmark.voices.library import Person
-    from earmark.workflows.voices import Voices
 
 top = Typer()
 app = Typer(help="Manage the voice library.", no_args_is_help=True)
@@ -22,7 +23,7 @@ Listing = Annotated[Literal["txt", "json"], Option("--format")]
 
 
 def _voices(path: Path | None, setup: dict[str, Any] | None = None, *, create: bool = False) -> "Voices":
-    from earmark.workflows.voices import Voices
+    from earmark.enrolment.voices import Voices
 
     return Voices(path, create=create, **setup or {})
 
@@ -33,6 +34,7 @@ def _summary(person: "Person") -> str:
 
 
 @top.command()
+@with_groups(reading=o.PART, setup=o.VOICE_MODEL)
 def enroll(
     name: Annotated[str, Argument(metavar="NAME")],
     clips: Annotated[list[str] | None, Argument(metavar="[CLIP]...", help="Files of this person alone, or -.")] = None,
@@ -44,31 +46,23 @@ def enroll(
     audio: o.Audio = None,
     sung: Annotated[bool, Option("--sung", help="The person sings: keep all of the clip.")] = False,
     force: Force = False,
-    track: o.Track = None,
-    start: o.Start = None,
-    end: o.End = None,
-    preset: o.Preset = None,
-    voice_model: o.VoiceModel = None,
-    threads: o.Threads = None,
-    device: o.Device = None,
+    *,
+    reading: Given,
+    setup: Given,
 ) -> None:
     """Add samples of a person's voice to the library. Get their consent first."""
-    setup = o.setup_in(locals())
     from earmark.archive.relabelling import setup_for
     from earmark.cli.terminal import say, watching
     from earmark.results.result import Result
 
-    reading = o.given(track=track, start=o.seconds(start), end=o.seconds(end))
-    with watching() as progress:
+    with watching():
         if result and speaker and not clips and not reading:
             library = _voices(voices, setup_for(Result.load(result), setup), create=True)
-            person = library.enroll_speaker(
-                name, result, speaker, audio=audio, sung=sung, force=force, progress=progress
-            )
+            person = library.enroll_speaker(name, result, speaker, audio=audio, sung=sung, force=force)
         elif clips and not (result or speaker or audio):
             given = [sys.stdin.buffer if clip == "-" else clip for clip in clips]
             library = _voices(voices, setup, create=True)
-            person = library.enroll(name, given, sung=sung, force=force, progress=progress, **reading)
+            person = library.enroll(name, given, sung=sung, force=force, **reading)
         else:
             raise OptionError("give clips, or else --from RESULT with --speaker ID")
     say(f"{_summary(person)}, in {library.path}")
@@ -134,40 +128,34 @@ def export(
 
 
 @app.command("import")
+@with_groups(setup=o.VOICE_MODEL)
 def import_people(
     source: Annotated[Path, Argument(metavar="FOLDER|FILE.db", help="An export, a library, or NAME/clip.* files.")],
     voices: o.Library = None,
     force: Force = False,
-    preset: o.Preset = None,
-    voice_model: o.VoiceModel = None,
-    threads: o.Threads = None,
-    device: o.Device = None,
+    *,
+    setup: Given,
 ) -> None:
     """Add people from a folder or another library."""
-    setup = o.setup_in(locals())
     from earmark.cli.terminal import failures, say, watching
 
-    with failures() as on_error, watching() as progress:
-        people = _voices(voices, setup, create=True).import_from(
-            source, force=force, on_error=on_error, progress=progress
-        )
+    with failures() as on_error, watching():
+        people = _voices(voices, setup, create=True).import_from(source, force=force, on_error=on_error)
         say(f"{len(people)} imported")
 
 
 @app.command()
+@with_groups(setup=o.VOICE_MODEL)
 def calibrate(
     folder: Annotated[
         Path | None, Argument(metavar="FOLDER", help="NAME/clip.*, from several recordings each.")
     ] = None,
     reset: Annotated[bool, Option("--reset", help="Go back to the model's own calibration.")] = False,
     voices: o.Library = None,
-    preset: o.Preset = None,
-    voice_model: o.VoiceModel = None,
-    threads: o.Threads = None,
-    device: o.Device = None,
+    *,
+    setup: Given,
 ) -> None:
     """Fit a voice model's confidences to your own kind of audio."""
-    setup = o.setup_in(locals())
     from earmark.cli.terminal import show, watching
 
     if bool(folder) == reset:
@@ -175,8 +163,8 @@ def calibrate(
     library = _voices(voices, setup, create=True)
     if not folder:
         return library.reset_calibration()
-    with watching() as progress:
-        fit = library.calibrate(folder, progress=progress)
+    with watching():
+        fit = library.calibrate(folder)
     return show(
         f"{fit.trials} trials of {fit.people} people, each scored by a fit that left them out:",
         f"{fit.named_right:.1%} named right, {fit.wrong_name:.1%} wrong names, "
@@ -186,6 +174,7 @@ def calibrate(
 
 
 @app.command()
+@with_groups(setup=o.VOICE_MODEL)
 def discover(
     results: o.Results,
     output: Annotated[Path, Option("-o", "--output", metavar="FOLDER", help="For the clips.")] = Path("unknown-voices"),
@@ -194,22 +183,19 @@ def discover(
     voices: o.Library = None,
     audio: o.Audio = None,
     trust_audio: o.TrustAudio = False,
-    preset: o.Preset = None,
-    voice_model: o.VoiceModel = None,
-    threads: o.Threads = None,
-    device: o.Device = None,
+    *,
+    setup: Given,
 ) -> None:
     """Find the unnamed voices that recur across saved results, most airtime first."""
-    setup = o.setup_in(locals())
     from earmark.archive import discovery
     from earmark.cli.terminal import failures, say, show, show_json, watching
     from earmark.results.rows import clock
 
     with failures() as on_error:
-        with watching() as progress:
+        with watching():
             found = discovery.discover(
                 results, clips=output, min_episodes=min_episodes, voices=voices, audio=audio, trust_audio=trust_audio,
-                on_error=on_error, progress=progress, **setup,
+                on_error=on_error, **setup,
             )  # fmt: skip
         if format == "json":
             return show_json(found)

@@ -1,46 +1,53 @@
 """The steps of diarization, in order."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
 from earmark.arrays import Flags, Floats, Indices, unit
-from earmark.audio.recording import Recording
 from earmark.audio.samples import RATE
+from earmark.diarization.base import Conversation
 from earmark.diarization.clustering import MASKED_BELOW, Observations, SpeakerCount, find_voices, sums_by
 from earmark.diarization.pieces import Piece, cut_pieces
-from earmark.diarization.segmentation import Activity
+from earmark.diarization.segmentation import Activity, Segmentation
+from earmark.diarization.segmentation import prepare as prepare
 from earmark.diarization.singing import spoken, sustain
 from earmark.diarization.turns import follow, make_turns
 from earmark.embedding.base import VoiceModel, Voiceprint, clarity_of
-from earmark.models.runtime import Workers
-from earmark.progress import Progress, tracked
+from earmark.progress import tracked
 from earmark.timeline import Span, Turn
+from earmark.workers import Workers
 
 SHORTEST_EMBEDDED, SHORTEST_CLUSTERED = 0.3, 0.8  # seconds
 DOUBTFUL = 0.4  # a short piece under music that is less speechlike than this is suspect, like singing
 SUSTAIN_WEIGHT = 1.5  # how much held notes count against being speech
 
 
+class SegmentingDiarizer:
+    """Cuts speech into pieces with pyannote's segmentation, and clusters the pieces' embeddings."""
+
+    def __init__(self, device: str = "cpu") -> None:
+        self._segmentation = Segmentation(device)
+
+    def turns(
+        self, heard: Conversation, model: VoiceModel, workers: Workers, *, count: SpeakerCount, keep_singing: bool
+    ) -> list[Turn]:
+        activity = self._segmentation.activity(heard.speech, workers)
+        return diarize(heard, activity, model, workers, count=count, keep_singing=keep_singing)
+
+
 def diarize(
-    recording: Recording,
+    conversation: Conversation,
     activity: Activity,
-    silero: Floats,
     model: VoiceModel,
     workers: Workers,
     *,
     count: SpeakerCount,
     keep_singing: bool,
-    progress: Progress,
-    voice_in: Callable[[Span], Floats] | None = None,
 ) -> list[Turn]:
-    """Turns in order of start. Speakers are S1, S2 and so on, in order of appearance.
-
-    `voice_in` gives what to embed for a span, such as its stem. How far to trust that is still judged from
-    the mix, since a stem sounds clear even where the music has left its marks on the voice.
-    """
-    pieces, overlaps = cut_pieces(activity, silero)
+    """How far to trust a piece is judged from the mix, since a stem sounds clear even where music has marked it."""
+    recording = conversation.mix
+    pieces, overlaps = cut_pieces(activity, conversation.silero())
 
     def embed(piece: Piece) -> tuple[Piece, Voiceprint | None]:
         if piece.duration < SHORTEST_EMBEDDED:
@@ -50,10 +57,10 @@ def diarize(
         piece = replace(piece, speechlike=piece.speechlike - SUSTAIN_WEIGHT * notes)
         margin = max(piece.duration - model.traits.listen / clarity**0.5, 0) / 2
         middle = Span(piece.start + margin, piece.end - margin)
-        samples = voice_in(middle) if voice_in else recording.read_spans([middle])
+        samples = conversation.voice_in(middle)
         return piece, Voiceprint(model.embed(samples), len(samples) / RATE, clarity)
 
-    heard = list(tracked(workers.map(embed, pieces), len(pieces), "Telling voices apart", progress))
+    heard = list(tracked(workers.map(embed, pieces), len(pieces), "Telling voices apart"))
     pieces, prints = [piece for piece, _ in heard], [each for _, each in heard]
     if not any(prints):  # nothing is long enough to tell voices apart, but a clear "yes" is still someone's
         sure = [(piece, 0) for piece in pieces if piece.speechlike >= DOUBTFUL]

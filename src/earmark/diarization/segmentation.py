@@ -13,9 +13,10 @@ from earmark.audio.samples import RATE
 from earmark.models.cache import built
 from earmark.models.catalog import MODELS
 from earmark.models.fetch import obtain
-from earmark.models.runtime import Network, Workers
-from earmark.progress import Progress, no_progress
+from earmark.models.runtime import Network
+from earmark.progress import report
 from earmark.timeline import Span
+from earmark.workers import Workers
 
 WINDOW = 10 * RATE  # samples that the network sees at once
 HOP = 270  # samples a frame
@@ -44,31 +45,31 @@ def span_of(first: int, last: int) -> Span:
     return Span((first * HOP + OFFSET) / RATE, (last * HOP + OFFSET) / RATE)
 
 
-def prepare(progress: Progress = no_progress) -> Path:
+def prepare() -> Path:
     """A folder with the network as published, and with integer LSTMs."""
     model = MODELS["segmentation"]
 
     def build(folder: Path, downloads: Path) -> None:
         from earmark.models.integer_lstm import quantise
 
-        published = shutil.copyfile(obtain(model, model.files[0], downloads, progress), folder / "segmentation.onnx")
+        published = shutil.copyfile(obtain(model, model.files[0], downloads), folder / "segmentation.onnx")
         quantise(published, folder / "segmentation-int8.onnx")
 
     return built(model, build)
 
 
 class Segmentation:
-    def __init__(self, device: str = "cpu", progress: Progress = no_progress) -> None:
+    def __init__(self, device: str = "cpu") -> None:
         self._network = Network(
-            prepare(progress) / ("segmentation-int8.onnx" if device == "cpu" else "segmentation.onnx"), device
+            prepare() / ("segmentation-int8.onnx" if device == "cpu" else "segmentation.onnx"), device
         )
 
-    def activity(self, recording: Recording, workers: Workers, progress: Progress) -> Activity:
+    def activity(self, recording: Recording, workers: Workers) -> Activity:
         """Works while the recording is still being decoded."""
         windows: list[Floats] = []
         for batch in workers.map(self._summarise, _batches(recording)):
             windows.extend(batch)
-            progress("Finding speech", recording.duration, recording.expected_duration)
+            report("Finding speech", recording.duration, recording.expected_duration)
         frames = len(windows) * STEP_FRAMES + WINDOW_FRAMES
         sums, weights = np.zeros((2, frames), np.float32), np.zeros(frames, np.float32)
         change = np.zeros(frames, bool)

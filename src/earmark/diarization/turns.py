@@ -2,12 +2,14 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
 from earmark.arrays import Floats, Indices
 from earmark.diarization.pieces import BREATH, Piece
 from earmark.timeline import Span
+from earmark.viterbi import best_path
 
 PAUSE_IN_TURN = 0.7  # seconds
 LEAD_IN, LEAD_OUT = 0.08, 0.04  # seconds; segmentation clips soft onsets and endings
@@ -18,18 +20,11 @@ CLEAR = 0.8  # the clarity from which the longer reach applies
 
 def follow(scores: Floats, pieces: Sequence[Piece]) -> Indices:
     """The best path through `scores` [pieces, voices], when a change of speaker costs more inside a phrase."""
-    best, came_from = scores[0], np.zeros(scores.shape, np.int32)
-    voices = np.arange(scores.shape[1])
-    for index in range(1, len(pieces)):
-        pause = pieces[index].start - pieces[index - 1].end
-        cost = 0.02 if pieces[index].after_change or pause >= 1.5 else 0.2 if pause < BREATH else 0.1
-        leader = best.argmax()
-        came_from[index] = np.where(best >= best[leader] - cost, voices, leader)
-        best = np.maximum(best - best[leader], -cost) + scores[index]
-    path = [int(best.argmax())]
-    for row in came_from[:0:-1]:
-        path.append(int(row[path[-1]]))
-    return np.array(path[::-1])
+    costs = [0.0]
+    for before, piece in pairwise(pieces):
+        pause = piece.start - before.end
+        costs.append(0.02 if piece.after_change or pause >= 1.5 else 0.2 if pause < BREATH else 0.1)
+    return np.array(best_path((dict(enumerate(row.tolist())) for row in scores), costs))
 
 
 def make_turns(

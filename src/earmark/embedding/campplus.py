@@ -8,13 +8,12 @@ from earmark.arrays import Floats, levelled, unit
 from earmark.embedding.base import Projection, Traits
 from earmark.models.fetch import built_from_checkpoint
 from earmark.models.runtime import Network
-from earmark.progress import Progress, no_progress
 
 MIN_SAMPLES = 8000  # shorter input is repeated; its statistics would otherwise rest on a few frames
 
 
-def prepare(progress: Progress = no_progress) -> Path:
-    return built_from_checkpoint("campplus", "earmark.embedding.campplus_graph", progress)
+def prepare() -> Path:
+    return built_from_checkpoint("campplus", "earmark.embedding.campplus_graph")
 
 
 class CamPlusPlus:
@@ -25,8 +24,8 @@ class CamPlusPlus:
         look_alikes=1.25,
     )  # fmt: skip
 
-    def __init__(self, device: str = "cpu", progress: Progress = no_progress) -> None:
-        self._network = Network(prepare(progress) / "campplus.onnx", device)
+    def __init__(self, device: str = "cpu") -> None:
+        self._network = Network(prepare() / "campplus.onnx", device)
         self._projection = Projection(self.name)
         self.version = self._projection.version
 

@@ -6,7 +6,6 @@ from earmark.arrays import Floats, levelled, unit
 from earmark.embedding.base import Projection, Traits
 from earmark.models.cache import BUNDLED
 from earmark.models.runtime import Network
-from earmark.progress import Progress, no_progress
 
 HOP = 160  # samples a frame
 WINDOW, STEP = 160, 77  # frames: 1.6 s windows, 1.3 of them a second
@@ -21,7 +20,7 @@ class Ge2e:
         look_alikes=0.0,
     )  # fmt: skip
 
-    def __init__(self, device: str = "cpu", progress: Progress = no_progress) -> None:
+    def __init__(self, device: str = "cpu") -> None:
         self._network = Network(BUNDLED / "ge2e.onnx", device)
         self._projection = Projection(self.name)
         self.version = self._projection.version

@@ -8,13 +8,12 @@ from earmark.arrays import Floats, levelled, unit
 from earmark.embedding.base import Traits
 from earmark.models.fetch import built_from_checkpoint
 from earmark.models.runtime import Network
-from earmark.progress import Progress, no_progress
 
 MIN_SAMPLES = 8000  # shorter input is repeated
 
 
-def prepare(progress: Progress = no_progress) -> Path:
-    return built_from_checkpoint("titanet", "earmark.embedding.titanet_graph", progress)
+def prepare() -> Path:
+    return built_from_checkpoint("titanet", "earmark.embedding.titanet_graph")
 
 
 class TitaNet:
@@ -25,8 +24,8 @@ class TitaNet:
         match_weights=None, look_alikes=1.25, publishers_threshold=0.4,
     )  # fmt: skip
 
-    def __init__(self, device: str = "cpu", progress: Progress = no_progress) -> None:
-        folder = prepare(progress)
+    def __init__(self, device: str = "cpu") -> None:
+        folder = prepare()
         self.version = folder.name.rsplit("-", 1)[0]  # with the revision, without the build
         self._network = Network(folder / "titanet.onnx", device)
 

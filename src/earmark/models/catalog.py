@@ -1,6 +1,15 @@
-"""The one table of models: where each comes from, its pinned revision, hashes, sizes and licence."""
+"""The one table of models: where each comes from, its pinned revision, hashes, sizes, licence and class.
+
+A new model is one file with a class that follows its role's protocol, and one row here.
+"""
 
 from dataclasses import dataclass
+
+WHISPER = "earmark.transcription.whisper:Whisper"
+PRESETS = {  # the model for each role
+    "standard": {"turns": "segmentation", "voice": "campplus", "words": "small"},
+    "lite": {"turns": "segmentation", "voice": "ge2e", "words": "base"},
+}
 
 
 @dataclass(frozen=True)
@@ -19,6 +28,7 @@ class Model:
     repository: str
     revision: str
     files: tuple[File, ...]
+    implementation: str = ""  # module:class; the module's `prepare`, if it has one, fetches and converts the model
     any_weights: bool = False  # a file in EARMARK_MODELS may be a re-saved or fine-tuned one
 
     @property
@@ -29,7 +39,7 @@ class Model:
 def _whisper(name: str, licence: str, revision: str, *facts: tuple[int, str]) -> Model:
     paths = ("config.json", "generation_config.json", "tokenizer.json", "model.safetensors")
     files = tuple(File(path, *fact) for path, fact in zip(paths, facts, strict=True))
-    return Model(name, "words", licence, "huggingface", f"openai/whisper-{name}", revision, files)
+    return Model(name, "words", licence, "huggingface", f"openai/whisper-{name}", revision, files, WHISPER)
 
 
 _TOKENIZER = (2480466, "27fc476bfe7f17299480be2273fc0608e4d5a99aba2ab5dec5374b4482d1a566")
@@ -38,27 +48,34 @@ _TOKENIZER = (2480466, "27fc476bfe7f17299480be2273fc0608e4d5a99aba2ab5dec5374b44
 MODELS = {model.name: model for model in (
     Model("silero", "speech", "MIT", "bundled", "silero-vad", "6.3", (
         File("silero_vad/data/silero_vad.onnx", 2204103,
-             "f6f4407b41e05e277e7f5cfd9b9ae957b1dfe763c6076a934734c0b448e09b31"),)),
+             "f6f4407b41e05e277e7f5cfd9b9ae957b1dfe763c6076a934734c0b448e09b31"),),
+          "earmark.vad.silero:SileroVad"),
     Model("segmentation", "turns", "MIT", "huggingface", "onnx-community/pyannote-segmentation-3.0",
           "733a93b6473d019a773298e08cefa686894b1854", (
         File("onnx/model.onnx", 5986908,
-             "057ee564753071c0b09b5b611648b50ac188d50846bff5f01e9f7bbf1591ea25"),)),
+             "057ee564753071c0b09b5b611648b50ac188d50846bff5f01e9f7bbf1591ea25"),),
+          "earmark.diarization.diarizer:SegmentingDiarizer"),
     Model("campplus", "voice", "Apache-2.0", "modelscope",
           "iic/speech_campplus_sv_zh_en_16k-common_advanced", "v1.0.0", (
         File("campplus_cn_en_common.pt", 28044640,
-             "92f29b94e6948786a26778c9e302525d185bb08c8b9f5252ed98776902840199"),)),
+             "92f29b94e6948786a26778c9e302525d185bb08c8b9f5252ed98776902840199"),),
+          "earmark.embedding.campplus:CamPlusPlus"),
     Model("ge2e", "voice", "Apache-2.0", "bundled", "resemblyzer", "0.1.4", (
         File("resemblyzer/pretrained.pt", 17090379,
-             "39373b86598fa3da9fcddee6142382efe09777e8d37dc9c0561f41f0070f134e"),)),
+             "39373b86598fa3da9fcddee6142382efe09777e8d37dc9c0561f41f0070f134e"),),
+          "earmark.embedding.ge2e:Ge2e"),
     Model("titanet", "voice", "CC-BY-4.0", "huggingface", "nvidia/speakerverification_en_titanet_large",
           "0dc382f40121a5fbd34db10a2bb04d826c2be6a8", (
         File("speakerverification_en_titanet_large.nemo", 101621760,
-             "e838520693f269e7984f55bc8eb3c2d60ccf246bf4b896d4be9bcabe3e4b0fe3"),), any_weights=True),
-    Model("music", "music", "Apache-2.0", "bundled", "earmark", "1", ()),
-    Model("builtin", "stem", "Apache-2.0", "bundled", "earmark", "1", ()),
+             "e838520693f269e7984f55bc8eb3c2d60ccf246bf4b896d4be9bcabe3e4b0fe3"),),
+          "earmark.embedding.titanet:TitaNet", any_weights=True),
+    Model("music", "music", "Apache-2.0", "bundled", "earmark", "1", (), "earmark.separation.music:MusicDetector"),
+    Model("builtin", "stem", "Apache-2.0", "bundled", "earmark", "1", (),
+          "earmark.separation.builtin:BuiltinSeparator"),
     Model("umxhq", "stem", "MIT", "zenodo", "open-unmix/umxhq", "3370489", (
         File("vocals-b62c91ce.pth", 35637796,
-             "b62c91cedbc7a066f1778ead5b5cecb377aa3a46a31af1cce7c5c8769339d083"),), any_weights=True),
+             "b62c91cedbc7a066f1778ead5b5cecb377aa3a46a31af1cce7c5c8769339d083"),),
+          "earmark.separation.umx:OpenUnmix", any_weights=True),
     _whisper("tiny", "Apache-2.0", "169d4a4341b33bc18d8881c4b69c2e104e1cc0af",
              (1983, "ffdccec4f3211f4c63310f2b7098f309fe70f3952cedc5e4d11e43f5b2379b98"),
              (3747, "a5d5325911f16e74001a72fa13d6e208eee51548f994646de1f4b4cc8b35b512"),
@@ -86,3 +103,12 @@ MODELS = {model.name: model for model in (
              (1617824864, "542566a422ae4f3fd23f1ba11add198fca01bbf82e66e6a2857b3f608b1eb9d1")),
 )}
 # fmt: on
+
+
+def names_for(role: str) -> list[str]:
+    return [model.name for model in MODELS.values() if model.role == role]
+
+
+def implementation_of(name: str) -> str:
+    """A name that is not in the table is a Whisper model's repository or folder."""
+    return MODELS[name].implementation if name in MODELS else WHISPER

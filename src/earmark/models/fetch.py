@@ -9,7 +9,7 @@ from earmark.errors import ModelUnavailableError
 from earmark.files import sha256_of
 from earmark.models.cache import built
 from earmark.models.catalog import MODELS, File, Model
-from earmark.progress import Progress
+from earmark.progress import report
 
 CONNECT_SECONDS = 4
 
@@ -33,7 +33,7 @@ def user_file(model: Model, file: File) -> Path | None:
     return next((place for place in places if place.is_file()), None)
 
 
-def obtain(model: Model, file: File, downloads: Path, progress: Progress) -> Path:
+def obtain(model: Model, file: File, downloads: Path) -> Path:
     """The path of `file`, with its hash checked. A download goes into the folder `downloads`."""
     if own := user_file(model, file):
         if not model.any_weights and file.sha256 not in (None, sha256_of(own)):
@@ -41,7 +41,7 @@ def obtain(model: Model, file: File, downloads: Path, progress: Progress) -> Pat
                 f"{own} is not the publisher's file (its SHA-256 differs). Get it from {url_of(model, file)}"
             )
         return own
-    return _download(model, file, downloads / file.path, progress)
+    return _download(model, file, downloads / file.path)
 
 
 def as_found(model: Model) -> Model:
@@ -51,14 +51,14 @@ def as_found(model: Model) -> Model:
     return replace(model, revision=digest) if digest and digest != model.files[0].sha256 else model
 
 
-def built_from_checkpoint(name: str, builder: str, progress: Progress) -> Path:
+def built_from_checkpoint(name: str, builder: str) -> Path:
     """The folder of a model of one file. The module `builder` fills it, and is imported only to do so."""
     model = as_found(MODELS[name])
 
     def build(folder: Path, downloads: Path) -> None:
         from earmark.models.checkpoint import read_checkpoint
 
-        path = obtain(model, model.files[0], downloads, progress)
+        path = obtain(model, model.files[0], downloads)
         try:
             import_module(builder).build(read_checkpoint(path), folder)
         except (KeyError, ValueError) as error:
@@ -79,16 +79,15 @@ def url_of(model: Model, file: File) -> str:
 
 @dataclass
 class _Bar:
-    """Presents a progress callback as the bar that pooch expects."""
+    """Reports progress in place of the bar that pooch expects."""
 
     stage: str
-    progress: Progress
     total: int = 0
     done: int = 0
 
     def update(self, count: int) -> None:
         self.done += count
-        self.progress(self.stage, min(self.done, self.total or self.done), self.total or None)
+        report(self.stage, min(self.done, self.total or self.done), self.total or None)
 
     def reset(self) -> None:
         self.done = 0
@@ -97,7 +96,7 @@ class _Bar:
         pass
 
 
-def _download(model: Model, file: File, target: Path, progress: Progress) -> Path:
+def _download(model: Model, file: File, target: Path) -> Path:
     # pooch rather than hf_hub_download, which retries for long and keeps partial files.
     import pooch
     from huggingface_hub import constants, get_token
@@ -107,7 +106,7 @@ def _download(model: Model, file: File, target: Path, progress: Progress) -> Pat
         raise _unavailable(model, file, "HF_HUB_OFFLINE is set")
     token = get_token() if model.host == "huggingface" and model.name not in MODELS else None  # private fine-tunes
     downloader = pooch.HTTPDownloader(
-        progressbar=_Bar(f"Downloading {model.name} ({target.name})", progress),
+        progressbar=_Bar(f"Downloading {model.name} ({target.name})"),
         chunk_size=1 << 20,
         timeout=(CONNECT_SECONDS, constants.HF_HUB_DOWNLOAD_TIMEOUT),
         headers={"Authorization": f"Bearer {token}"} if token else {},

@@ -1,38 +1,22 @@
-"""ONNX Runtime and threads. Each network call uses one core; work is spread over a pool of workers."""
+"""ONNX Runtime. Each network call uses one core, and `Workers` runs many calls at once."""
 
 import math
-import os
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
 from earmark.arrays import Floats
-from earmark.errors import ModelError, ModelUnavailableError, OptionError
-
-T = TypeVar("T")
-R = TypeVar("R")
+from earmark.errors import ModelError, ModelUnavailableError
 
 _PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
 _NOT_FINITE = "it gave a value that is not a finite number"
-_CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
-
-
-def usable_cores() -> int:
-    """The cores that this process may use, given its affinity and its container's quota."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    quota, period = _CPU_QUOTA.read_text().split() if _CPU_QUOTA.exists() else ("max", "")
-    return cores if quota == "max" else min(cores, math.ceil(int(quota) / int(period)))
 
 
 def check_device(device: str) -> None:
-    if device not in _PROVIDERS:
-        raise OptionError(f"unknown device {device!r}; choose from {', '.join(_PROVIDERS)}")
     if _PROVIDERS[device] not in onnxruntime.get_available_providers():
         raise ModelUnavailableError(
             "this ONNX Runtime has no CUDA support. Replace the package onnxruntime with onnxruntime-gpu, "
@@ -94,31 +78,3 @@ class Network:
 
     def _failure(self, cause: object) -> ModelError:
         return ModelError(f"the model {self.name} failed: {cause}")
-
-
-class Workers:
-    """A pool of threads that many calls may share."""
-
-    def __init__(self, threads: int) -> None:
-        self.threads = threads
-        self._pool = ThreadPoolExecutor(threads, "earmark")
-
-    def map(self, work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
-        """Results in order. It reads only a little ahead, so memory is bounded and a failure stops it.
-
-        `items` is also advanced in the pool, so that decoding overlaps the work without taking another core.
-        """
-        source = ([item] for item in items)
-        upcoming = self._pool.submit(next, source, None)
-        pending: deque[Future[R]] = deque()
-        try:
-            while (taken := upcoming.result()) is not None:
-                upcoming = self._pool.submit(next, source, None)
-                pending.append(self._pool.submit(work, *taken))
-                while pending and (pending[0].done() or len(pending) > 2 * self.threads):
-                    yield pending.popleft().result()
-            while pending:
-                yield pending.popleft().result()
-        finally:
-            unfinished: list[Future[Any]] = [upcoming, *pending]
-            wait([future for future in unfinished if not future.cancel()])

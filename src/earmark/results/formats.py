@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 from earmark.errors import OptionError
 from earmark.results import page, subtitles, tables
-from earmark.results.result import Result
+from earmark.results.content import Content
 
-WRITERS: dict[str, Callable[[Result], str]] = {
+WRITERS: dict[str, Callable[[Content], str]] = {
     "txt": tables.txt,
     "json": lambda result: json.dumps(result.to_dict(), ensure_ascii=False) + "\n",
     "srt": subtitles.srt,
@@ -19,7 +19,7 @@ WRITERS: dict[str, Callable[[Result], str]] = {
 }
 
 
-def writer_for(format: str) -> Callable[[Result], str]:
+def writer_for(format: str) -> Callable[[Content], str]:
     if format not in WRITERS:
         raise OptionError(f"unknown format {format!r}; choose from {', '.join(WRITERS)}")
     return WRITERS[format]

@@ -8,12 +8,12 @@ import os
 from pathlib import Path, PurePath
 from urllib.parse import quote
 
-from earmark.results.result import Result
+from earmark.results.content import Content
 
 VIEWER = Path(__file__).with_name("viewer")
 
 
-def standalone(result: Result) -> str:
+def standalone(result: Content) -> str:
     style = (VIEWER / "viewer.css").read_text("utf-8")
     script = "".join((VIEWER / name).read_text("utf-8") for name in ("timeline.js", "viewer.js", "standalone.js"))
     name = PurePath(result.source or "").name

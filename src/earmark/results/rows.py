@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from earmark.results.result import Result
+from earmark.results.content import Content
 from earmark.timeline import Segment, Span, Turn
 
 
@@ -14,7 +14,7 @@ class Row(Span):
     text: str
 
 
-def rows(result: Result, *, turns_first: bool = False) -> list[Row]:
+def rows(result: Content, *, turns_first: bool = False) -> list[Row]:
     """The finest thing that the result has: segments, turns, an identified clip, or speech."""
     spans: tuple[Span, ...] | None = result.turns if turns_first else None
     for other in (result.segments, result.turns, result.speech):

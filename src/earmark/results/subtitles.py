@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
-from earmark.results.result import Result
+from earmark.results.content import Content
 from earmark.results.rows import clock, one_line, rows
 from earmark.timeline import Segment, Span, Word
 
@@ -23,7 +23,7 @@ class Cue(Span):
     lines: tuple[str, ...]
 
 
-def srt(result: Result) -> str:
+def srt(result: Content) -> str:
     return "".join(
         f"{number}\n{clock(cue.start, ',')} --> {clock(cue.end, ',')}\n"
         + "\n".join(cue.lines).translate(_INERT)
@@ -32,7 +32,7 @@ def srt(result: Result) -> str:
     )
 
 
-def vtt(result: Result) -> str:
+def vtt(result: Content) -> str:
     blocks = ["WEBVTT"]
     for cue in _cues(result, show_names=False):
         voice = f"<v {html.escape(cue.speaker, quote=False)}>" if cue.speaker else ""
@@ -41,7 +41,7 @@ def vtt(result: Result) -> str:
     return "\n\n".join(blocks) + "\n\n"
 
 
-def _cues(result: Result, *, show_names: bool) -> list[Cue]:
+def _cues(result: Content, *, show_names: bool) -> list[Cue]:
     if result.segments is None:
         return [Cue(row.start, row.end, row.label, (row.label or "speech",)) for row in rows(result)]
     cues: list[Cue] = []

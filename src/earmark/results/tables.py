@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import PurePath
 
-from earmark.results.result import Result
+from earmark.results.content import Content
 from earmark.results.rows import clock, one_line, rows
 from earmark.timeline import Speaker
 
 
-def txt(result: Result) -> str:
+def txt(result: Content) -> str:
     if result.speakers is not None and result.turns is None:  # an identified clip
         return "".join(f"{_verdict(each)}\n" for each in result.speakers)
     lines = [f"[{clock(row.start)} - {clock(row.end)}] {_said(row.label, row.text)}\n" for row in rows(result)]
@@ -39,7 +39,7 @@ def spreadsheet(header: Sequence[str], lines: Iterable[Sequence[str | float | No
     return table.getvalue()
 
 
-def csv_table(result: Result) -> str:
+def csv_table(result: Content) -> str:
     """With one more column if any name is only a best effort."""
     speakers = {each.id: (each.name, each.best_effort) for each in result.speakers or ()}
     header = ["start", "end", "speaker", "name", "text", *["best_effort"] * any(why for _, why in speakers.values())]
@@ -50,7 +50,7 @@ def csv_table(result: Result) -> str:
     return spreadsheet(header, lines)
 
 
-def rttm(result: Result) -> str:
+def rttm(result: Content) -> str:
     def field(text: str) -> str:
         return re.sub(r"\s+", "_", one_line(text))
 
@@ -62,7 +62,7 @@ def rttm(result: Result) -> str:
     )
 
 
-def labels(result: Result) -> str:
+def labels(result: Content) -> str:
     return "".join(f"{row.start:.6f}\t{row.end:.6f}\t{_said(row.label, row.text)}\n" for row in rows(result))
 
 

@@ -8,7 +8,7 @@ import soxr
 
 from earmark.arrays import Floats
 from earmark.audio.spectrum import stft
-from earmark.models.runtime import Workers
+from earmark.workers import Workers
 
 FADE = 0.25  # seconds either side of a join between blocks
 _GAIN_SIZE = 256  # samples a frame, at the separator's rate

@@ -8,7 +8,6 @@ from earmark.audio.samples import RATE
 from earmark.audio.spectrum import istft, stft
 from earmark.models.cache import BUNDLED
 from earmark.models.runtime import Network
-from earmark.progress import Progress, no_progress
 
 FFT, HOP = 768, 256
 
@@ -19,7 +18,7 @@ class BuiltinSeparator:
     keeps_singing = False
     block, margin = 8.0, 0.3
 
-    def __init__(self, device: str = "cpu", progress: Progress = no_progress) -> None:
+    def __init__(self, device: str = "cpu") -> None:
         self._network = Network(BUNDLED / "separator.onnx")  # on the CPU, whose integer LSTMs it has
 
     def voice(self, samples: Floats) -> Floats:

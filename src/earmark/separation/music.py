@@ -10,8 +10,9 @@ from earmark.audio.recording import Recording
 from earmark.audio.samples import RATE
 from earmark.audio.spectrum import hann, spectra
 from earmark.models.cache import BUNDLED
-from earmark.models.runtime import Network, Workers
+from earmark.models.runtime import Network
 from earmark.timeline import Span, merged
+from earmark.workers import Workers
 
 FFT, BINS = 512, 192
 FRAME = 4 * FFT  # samples, 128 ms

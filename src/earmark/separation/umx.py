@@ -10,14 +10,13 @@ from earmark.arrays import Floats
 from earmark.audio.spectrum import istft, stft
 from earmark.models.fetch import built_from_checkpoint
 from earmark.models.runtime import Network
-from earmark.progress import Progress, no_progress
 
 FFT, HOP = 4096, 1024
 HEARD_BINS = 1487  # up to 16 kHz
 
 
-def prepare(progress: Progress = no_progress) -> Path:
-    return built_from_checkpoint("umxhq", "earmark.separation.umx_graph", progress)
+def prepare() -> Path:
+    return built_from_checkpoint("umxhq", "earmark.separation.umx_graph")
 
 
 class OpenUnmix:
@@ -26,8 +25,8 @@ class OpenUnmix:
     keeps_singing = True
     block, margin = 16.0, 2.0
 
-    def __init__(self, device: str = "cpu", progress: Progress = no_progress) -> None:
-        folder = prepare(progress)
+    def __init__(self, device: str = "cpu") -> None:
+        folder = prepare()
         self._network = cache(lambda channels: Network(folder / f"umxhq-{channels}.onnx", device))  # 80 MB each
         self._lock = threading.Lock()
 

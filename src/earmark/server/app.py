@@ -16,13 +16,13 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from earmark.errors import EarmarkError, OptionError
+from earmark.pipeline.pipeline import Pipeline
 from earmark.results.formats import WRITERS
 from earmark.results.page import VIEWER
 from earmark.server import jobs, openai_api, people
 from earmark.server.guard import Guard, is_loopback
 from earmark.server.refusals import Refusal, response_for
 from earmark.server.work import Cancelled, WorkQueue
-from earmark.workflows.pipeline import Pipeline
 
 SHORTEST_TOKEN = 8
 
@@ -49,7 +49,7 @@ def create_app(pipeline: Pipeline, voices: Path | None, settings: Settings) -> F
     """`voices` are those that the pipeline was given."""
     uploads, limit = tempfile.TemporaryDirectory(prefix="earmark-jobs-"), round(settings.max_upload * 1e6)
     kept, served = jobs.Jobs(Path(uploads.name), settings.keep * 3600, limit), people.ServedVoices(voices, pipeline)
-    queue = WorkQueue(settings.queue, pipeline.engine.workers.threads)
+    queue = WorkQueue(settings.queue, pipeline.engine.workers)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:

@@ -17,15 +17,14 @@ from starlette.concurrency import run_in_threadpool
 from earmark.archive.corrections import with_corrections
 from earmark.archive.relabelling import correction
 from earmark.audio.samples import RATE
-from earmark.audio.source import opened
+from earmark.audio.source import Selection, opened
 from earmark.audio.write import write_audio
 from earmark.errors import EarmarkError
-from earmark.progress import Progress
+from earmark.pipeline.pipeline import Pipeline
 from earmark.results.result import Result
 from earmark.server.people import ServedVoices
 from earmark.server.refusals import Refusal
 from earmark.server.work import Cancelled, Ticket, WorkQueue
-from earmark.workflows.pipeline import Pipeline
 
 MOST_KEPT = 100
 KEPT_UPLOADS = 5  # all kept audio together may be so many times the upload limit
@@ -101,10 +100,10 @@ def routes(pipeline: Pipeline, queue: WorkQueue, jobs: Jobs, voices: ServedVoice
     router = APIRouter(prefix="/api/jobs")
 
     async def finish(job: Job, place: ExitStack, words: bool, options: dict[str, Any]) -> None:
-        def work(progress: Progress) -> Result:
+        def work() -> Result:
             with job.audio.open("rb") as audio:
                 task = pipeline.transcribe if words else pipeline.diarize
-                return replace(task(audio, **options, progress=progress), source=job.name)
+                return replace(task(audio, **options), source=job.name)
 
         with place:
             try:
@@ -209,5 +208,5 @@ async def _download(result: Result, format: str) -> Response:
 
 
 def _convert(audio: Path, target: Path) -> None:
-    with audio.open("rb") as file, opened(file, {}) as source:
+    with audio.open("rb") as file, opened(file, Selection()) as source:
         write_audio(target, source.mono(), RATE, "flac")

@@ -15,12 +15,11 @@ from fastapi.responses import JSONResponse, PlainTextResponse
 from starlette.datastructures import FormData, UploadFile
 
 from earmark.errors import AudioError, VoicesError
-from earmark.progress import Progress
+from earmark.pipeline.pipeline import Pipeline
 from earmark.results.result import Result
 from earmark.server import openai_formats as formats
 from earmark.server.refusals import Refusal
 from earmark.server.work import Ticket, WorkQueue
-from earmark.workflows.pipeline import Pipeline
 
 FORMATS = ("json", "text", "srt", "vtt", "verbose_json", "diarized_json")
 LONGEST_FIELD = 8 << 20  # bytes; a known speaker's clip comes as one
@@ -37,12 +36,12 @@ def routes(pipeline: Pipeline, queue: WorkQueue) -> APIRouter:
                 if not isinstance(upload, UploadFile):
                     raise _missing("file")
 
-                def work(progress: Progress) -> Response:
+                def work() -> Response:
                     with _known_speakers(asked) as (voices, names):
                         try:
                             result = pipeline.transcribe(
                                 upload.file, language=asked.language, prompt=asked.prompt, translate=translate,
-                                diarize=asked.format == "diarized_json", voices=voices, progress=progress,
+                                diarize=asked.format == "diarized_json", voices=voices,
                             )  # fmt: skip
                         except AudioError as error:
                             raise Refusal(400, f"cannot use the file: {error}", param="file") from error

@@ -9,13 +9,12 @@ from fastapi import APIRouter, Body, Request, Response
 
 from earmark.audio.samples import RATE
 from earmark.audio.write import write_audio
-from earmark.progress import Progress
+from earmark.enrolment.voices import Voices
+from earmark.pipeline.pipeline import Pipeline
 from earmark.server.refusals import Refusal
 from earmark.server.work import Ticket, WorkQueue
 from earmark.voices.folder import read_folder
 from earmark.voices.library import Person, library_for
-from earmark.workflows.pipeline import Pipeline
-from earmark.workflows.voices import Voices
 
 
 @dataclass(frozen=True)
@@ -61,9 +60,9 @@ def routes(voices: ServedVoices, queue: WorkQueue) -> APIRouter:
             async for chunk in request.stream():
                 clip.write(chunk)
 
-            def work(progress: Progress) -> Person:
+            def work() -> Person:
                 audio = cast(BinaryIO, clip)
-                return voices.library().enroll(name, audio, label=source, sung=sung, force=force, progress=progress)
+                return voices.library().enroll(name, audio, label=source, sung=sung, force=force)
 
             return await queue.run(work, Ticket(), request)
 

@@ -3,15 +3,14 @@
 import asyncio
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
 
 from starlette.requests import Request
 
-from earmark.archive.local import MOST_AT_ONCE
-from earmark.progress import Progress
+from earmark.progress import reporting
 from earmark.server.refusals import Refusal
+from earmark.workers import Workers
 
 T = TypeVar("T")
 
@@ -35,9 +34,9 @@ class Ticket:
 
 
 class WorkQueue:
-    def __init__(self, places: int, threads: int) -> None:
+    def __init__(self, places: int, workers: Workers) -> None:
         self._places, self._free = places, threading.Semaphore(places)
-        self._pool = ThreadPoolExecutor(min(threads, MOST_AT_ONCE), "earmark-request")
+        self._pool = workers.for_files()
 
     @contextmanager
     def place(self) -> Iterator[None]:
@@ -49,12 +48,13 @@ class WorkQueue:
         finally:
             self._free.release()
 
-    async def run(self, work: Callable[[Progress], T], ticket: Ticket, request: Request | None = None) -> T:
+    async def run(self, work: Callable[[], T], ticket: Ticket, request: Request | None = None) -> T:
         """Cancelled work that has not begun leaves at once. A `request` whose client hangs up is cancelled."""
 
         def begin() -> T:
             ticket.progress("Starting", 0, None)
-            return work(ticket.progress)
+            with reporting(ticket.progress):
+                return work()
 
         future = self._pool.submit(begin)
         outcome = asyncio.wrap_future(future)

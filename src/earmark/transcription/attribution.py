@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import groupby
 
 from earmark.timeline import Segment, Turn, Word, clipped, ends_sentence, overlaps_of, total_duration
+from earmark.viterbi import best_path
 
 SEGMENT_PAUSE = 1.5  # seconds
 LONGEST_SEGMENT = 30.0
@@ -31,18 +32,8 @@ def mark_overlaps(segments: Sequence[Segment], turns: Sequence[Turn]) -> list[Se
 
 def _speakers(words: Sequence[Word], turns: Sequence[Turn]) -> list[str]:
     """The best path through each word's nearby speakers. Word times are rough, so sentences tip the balance."""
-    totals: dict[str, float] = {}
-    came_from: list[dict[str, str]] = []
-    for index, fits in enumerate(_fits(words, turns)):
-        cost = 0.0 if index == 0 or ends_sentence(words[index - 1].text) else CHANGE_COST
-        leader = max(totals, key=totals.__getitem__, default="")
-        switched = totals.get(leader, 0.0) - cost
-        came_from.append({s: s if s in totals and totals[s] >= switched else leader for s in fits})
-        totals = {speaker: max(totals.get(speaker, switched), switched) + fit for speaker, fit in fits.items()}
-    path = [max(totals, key=totals.__getitem__)]
-    for choices in came_from[:0:-1]:
-        path.append(choices[path[-1]])
-    return path[::-1]
+    costs = [0.0, *(0.0 if ends_sentence(word.text) else CHANGE_COST for word in words[:-1])]
+    return best_path(_fits(words, turns), costs)
 
 
 def _fits(words: Sequence[Word], turns: Sequence[Turn]) -> Iterator[dict[str, float]]:

@@ -10,7 +10,7 @@ from earmark.errors import ModelUnavailableError, OptionError
 from earmark.models.cache import built
 from earmark.models.catalog import MODELS, File, Model
 from earmark.models.fetch import CONNECT_SECONDS, obtain, user_folder
-from earmark.progress import Progress, no_progress
+from earmark.progress import report
 
 _SETTINGS = ("config.json", "generation_config.json", "tokenizer.json")
 _WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")  # in order of preference; either may come in shards
@@ -18,15 +18,15 @@ _OTHER_NAMES = ("tiny.en", "base.en", "small.en", "medium.en", "large-v2", "larg
 _TOKENIZER_BY_VOCABULARY = {51865: "base", 51866: "large-v3-turbo"}
 
 
-def prepare(name: str, progress: Progress = no_progress) -> Path:
+def prepare(name: str) -> Path:
     pinned = {key: m for m in MODELS.values() if m.role == "words" for key in (m.name, m.repository)}
     if name in pinned:
         own = user_folder(pinned[name])
         if own and (own / "model.bin").is_file():
-            return _from_folder(own, progress)
-        return built(pinned[name], partial(_fetch_and_convert, pinned[name], progress))
+            return _from_folder(own)
+        return built(pinned[name], partial(_fetch_and_convert, pinned[name]))
     if Path(name).is_dir():
-        return _from_folder(Path(name), progress)
+        return _from_folder(Path(name))
     repository = f"openai/whisper-{name}" if name in _OTHER_NAMES else name
     if repository.count("/") != 1 or repository.startswith(("/", ".", "~")):
         names = ", ".join([*(m.name for m in MODELS.values() if m.role == "words"), *_OTHER_NAMES])
@@ -34,17 +34,17 @@ def prepare(name: str, progress: Progress = no_progress) -> Path:
     model = Model(repository, "words", "", "huggingface", repository, "main", ())
     own = user_folder(model)
     if own and own.is_dir():
-        return _from_folder(own, progress)
-    return built(model, lambda *folders: _fetch_and_convert(_listed(model), progress, *folders))
+        return _from_folder(own)
+    return built(model, lambda *folders: _fetch_and_convert(_listed(model), *folders))
 
 
-def _from_folder(folder: Path, progress: Progress) -> Path:
+def _from_folder(folder: Path) -> Path:
     if (folder / "model.bin").is_file():  # converted already
         return folder
     files = [folder / name for name in _needed([path.name for path in folder.iterdir()], str(folder))]
     stamp = [(str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns) for file in files]
     model = Model(folder.name, "words", "", "folder", "folder", hashlib.sha256(repr(stamp).encode()).hexdigest(), ())
-    return built(model, partial(_convert, {file.name: file for file in files}, progress))
+    return built(model, partial(_convert, {file.name: file for file in files}))
 
 
 def _listed(model: Model) -> Model:
@@ -72,12 +72,12 @@ def _needed(names: list[str], where: str) -> list[str]:
     raise ModelUnavailableError(f"{where} is not a Whisper model: it needs config.json and model.safetensors")
 
 
-def _fetch_and_convert(model: Model, progress: Progress, target: Path, downloads: Path) -> None:
-    files = {file.path: obtain(model, file, downloads, progress) for file in model.files}
-    _convert(files, progress, target, downloads)
+def _fetch_and_convert(model: Model, target: Path, downloads: Path) -> None:
+    files = {file.path: obtain(model, file, downloads) for file in model.files}
+    _convert(files, target, downloads)
 
 
-def _convert(files: dict[str, Path], progress: Progress, target: Path, downloads: Path) -> None:
+def _convert(files: dict[str, Path], target: Path, downloads: Path) -> None:
     from earmark.transcription.convert import convert
 
     try:
@@ -87,9 +87,9 @@ def _convert(files: dict[str, Path], progress: Progress, target: Path, downloads
         tokenizer = files.get("tokenizer.json")
         if tokenizer is None:  # many fine-tunes leave it out, having not changed it
             stock = MODELS[_TOKENIZER_BY_VOCABULARY[config["vocab_size"]]]
-            tokenizer = obtain(stock, next(f for f in stock.files if f.path == "tokenizer.json"), downloads, progress)
-        progress("Converting Whisper", 0, None)
+            tokenizer = obtain(stock, next(f for f in stock.files if f.path == "tokenizer.json"), downloads)
+        report("Converting Whisper", 0, None)
         convert([path for name, path in files.items() if name not in _SETTINGS], config, tokenizer, target)
-        progress("Converting Whisper", 1, 1)
+        report("Converting Whisper", 1, 1)
     except (KeyError, ValueError) as error:
         raise ModelUnavailableError(f"this is not a Whisper model in Hugging Face's format ({error!r})") from error

@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 from earmark.audio.recording import Recording
-from earmark.progress import Progress
+from earmark.progress import report
 from earmark.timeline import Span, Word, clipped, merged, nearest, total_duration, without
+from earmark.transcription.base import Decoding, Transcriber
 from earmark.transcription.chunking import Window, plan_windows
-from earmark.transcription.whisper import Decoding, Encoded, Whisper
 from earmark.vad.detector import VoiceActivity
+from earmark.workers import Workers
 
 BATCH = 4  # windows decoded together; the decoder's time goes into reading its weights
 LANGUAGE_WINDOWS = 4
@@ -17,39 +19,39 @@ SKIPPED = 1.5  # seconds of voice without a word that earn a second pass
 
 
 def transcribe(
-    whisper: Whisper,
+    model: Transcriber,
+    workers: Workers,
     recording: Recording,
     speech: Sequence[Span],
     activity: VoiceActivity,
     decoding: Decoding,
-    progress: Progress,
 ) -> tuple[list[Word], str | None]:
     """The words, in order and each inside `speech`, and their language. Pauses come from `activity`."""
     windows = plan_windows(speech, activity)
     if not windows:
         return [], decoding.language
-    early: dict[Window, Encoded] = {}
+    early: dict[Window, Any] = {}
 
-    def encode(window: Window) -> Encoded:
-        return early.pop(window, None) or whisper.encode(recording.read_spans(window.spans))
+    def encode(window: Window) -> Any:
+        return early.pop(window, None) or model.encode(recording.read_spans(window.spans))
 
-    progress("Transcribing", 0, len(windows))
+    report("Transcribing", 0, len(windows))
     if decoding.language is None:  # from windows all over the recording, so that no opening decides alone
         sample = windows[:: -(-len(windows) // LANGUAGE_WINDOWS)]
-        early.update(zip(sample, list(whisper.workers.map(encode, sample)), strict=True))
-        decoding = replace(decoding, language=whisper.language_of(list(early.values())))
+        early.update(zip(sample, list(workers.map(encode, sample)), strict=True))
+        decoding = replace(decoding, language=model.language_of(list(early.values())))
     voiced = [part for span in activity.active_spans() for part in clipped(speech, span)]
 
     def decode(batch: Sequence[Window]) -> list[Word]:
-        heard = whisper.decode([encode(window) for window in batch], decoding)
+        heard = model.decode([encode(window) for window in batch], decoding)
         return [_placed(w, window, voiced, speech) for window, words in zip(batch, heard, strict=True) for w in words]
 
     def run(windows: Sequence[Window], stage: str) -> list[Word]:
-        words, done, batches = [], 0, _batches(windows, whisper.workers.threads)
-        for batch, found in zip(batches, whisper.workers.map(decode, batches), strict=True):
+        words, done, batches = [], 0, _batches(windows, model.at_once)
+        for batch, found in zip(batches, workers.map(decode, batches), strict=True):
             words += found
             done += len(batch)
-            progress(stage, done, len(windows))
+            report(stage, done, len(windows))
         return words
 
     words = run(windows, "Transcribing")

@@ -13,28 +13,15 @@ from faster_whisper.transcribe import get_suppressed_tokens
 
 from earmark.arrays import Floats, levelled
 from earmark.errors import ModelError, ModelUnavailableError, OptionError
-from earmark.models.runtime import Workers
-from earmark.progress import Progress, no_progress
 from earmark.timeline import Word
+from earmark.transcription.base import Decoding
 from earmark.transcription.features import FRAMES, HOP, LogMel
-from earmark.transcription.sources import prepare
+from earmark.transcription.sources import prepare as prepare
 from earmark.transcription.tokens import UNSPACED, timed_words, without_loop
 
 FEWEST_FRAMES = 16  # alignment smooths over seven steps of two frames
 MOST_PROMPT_TOKENS = 200  # half of Whisper's context goes to its answer
-MOST_REPLICAS = 4  # each needs its own working memory; further threads are shared out among them
-
-
-@dataclass(frozen=True)
-class Decoding:
-    language: str | None
-    prompt: str | None
-    translate: bool = False
-    beam_size: int = 3
-
-    def __post_init__(self) -> None:
-        if not 1 <= self.beam_size <= 20:
-            raise OptionError(f"the beam size must be from 1 to 20, not {self.beam_size}")
+MOST_REPLICAS = 8  # each needs its own working memory; further threads are shared out among them
 
 
 @dataclass(frozen=True)
@@ -44,11 +31,10 @@ class Encoded:
 
 
 class Whisper:
-    def __init__(self, name: str, workers: Workers, device: str = "cpu", progress: Progress = no_progress) -> None:
-        folder = prepare(name, progress)
-        replicas = 1 if device == "cuda" else min(workers.threads, MOST_REPLICAS)
-        each = workers.threads // replicas
-        self.workers = workers if replicas == workers.threads else Workers(replicas)
+    def __init__(self, name: str, threads: int, device: str = "cpu") -> None:
+        folder = prepare(name)
+        each = -(-threads // MOST_REPLICAS)
+        self.at_once = replicas = 1 if device == "cuda" else threads // each
         try:
             self._model = ctranslate2.models.Whisper(
                 str(folder), device, compute_type="int8", inter_threads=replicas, intra_threads=each

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from earmark.errors import OptionError
+from earmark.options import Options
 from earmark.timeline import Span
 
 CUT_PAUSE = 0.098  # seconds; speech that runs too long is cut only at a pause longer than this
 
 
 @dataclass(frozen=True, kw_only=True)
-class SpeechRules:
+class SpeechRules(Options):
     """What makes a segment. Times are seconds; the defaults are those of silero-vad."""
 
     threshold: float = 0.5  # speech starts at this probability or above
@@ -23,6 +24,7 @@ class SpeechRules:
     padding: float = 0.03
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if not 0 < self.threshold <= 1 or not 0 <= (self.silence_threshold or 0) <= self.threshold:
             raise OptionError("thresholds must satisfy 0 <= silence_threshold <= threshold <= 1, threshold > 0")
         for name in ("min_speech", "min_silence", "padding"):

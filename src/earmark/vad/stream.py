@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import soxr
@@ -12,9 +12,7 @@ from earmark.arrays import Floats
 from earmark.audio.samples import byte_decoder, check_duration, check_format, mono, scaled
 from earmark.errors import AudioError, OptionError
 from earmark.vad.segmenter import Segmenter, SpeechEvent, SpeechRules
-
-if TYPE_CHECKING:
-    from earmark.vad.silero import SileroVad
+from earmark.vad.silero_network import SileroNetwork
 
 Packet = NDArray[Any] | bytes | bytearray | memoryview
 _FLOAT = np.dtype(np.float32)
@@ -30,7 +28,7 @@ class StreamUpdate(NamedTuple):
 class VadStream:
     """One caller's audio and state. Use a stream from one thread at a time."""
 
-    def __init__(self, vad: "SileroVad", sample_rate: int, encoding: str | None, rules: SpeechRules) -> None:
+    def __init__(self, vad: SileroNetwork, sample_rate: int, encoding: str | None, rules: SpeechRules) -> None:
         check_format(sample_rate)
         self.vad, self.sample_rate = vad, sample_rate
         self.overhear: Callable[[bytes], object] | None = None  # is given the audio as the model hears it, in float32
@@ -125,7 +123,7 @@ class VadStream:
         return StreamUpdate(probabilities, self._segmenter.feed(probabilities, length))
 
 
-def push_many(vad: "SileroVad", packets: Mapping[VadStream, Packet]) -> dict[VadStream, StreamUpdate]:
+def push_many(vad: SileroNetwork, packets: Mapping[VadStream, Packet]) -> dict[VadStream, StreamUpdate]:
     if any(stream.vad is not vad for stream in packets):
         raise OptionError("push_many takes only streams that this model made")
     streams = list(packets)

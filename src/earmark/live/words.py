@@ -4,28 +4,26 @@ from dataclasses import replace
 
 from earmark.arrays import Floats
 from earmark.audio.recording import Recording
-from earmark.progress import Progress, no_progress
+from earmark.engine import Engine
+from earmark.live.events import LiveEvent
 from earmark.timeline import Span, shifted
 from earmark.transcription.attribution import attribute
+from earmark.transcription.base import Decoding
 from earmark.transcription.transcriber import transcribe
-from earmark.transcription.whisper import Decoding
-from earmark.workflows.engine import Engine
-from earmark.workflows.live.events import LiveEvent
-from earmark.workflows.speech import SpeechFinder
 
 SETTLES_LANGUAGE = 4.0  # seconds; a shorter utterance is too little to go by for the rest of the stream
 
 
-class Scribe:
-    def __init__(self, engine: Engine, language: str | None, prompt: str | None, progress: Progress) -> None:
-        self._decoding = Decoding(language, prompt)
-        self._whisper, self._finder = engine.whisper(progress), SpeechFinder("silero", engine.silero(), {})
-        self._whisper.check(self._decoding)
+class UtteranceTranscriber:
+    def __init__(self, engine: Engine, decoding: Decoding) -> None:
+        self._decoding, self._workers = decoding, engine.workers
+        self._model, self._finder = engine.transcriber(), engine.speech_finder()
+        self._model.check(self._decoding)
 
     def with_words(self, utterance: LiveEvent, samples: Floats) -> LiveEvent:
         with Recording([samples]) as recording:
             activity, whole = self._finder.find(recording.blocks()).activity, [Span(0, recording.duration)]
-            words, language = transcribe(self._whisper, recording, whole, activity, self._decoding, no_progress)
+            words, language = transcribe(self._model, self._workers, recording, whole, activity, self._decoding)
             if recording.duration >= SETTLES_LANGUAGE:
                 self._decoding = replace(self._decoding, language=language)
         bare = (word for segment in attribute(words, []) for word in shifted(segment, utterance.time).words)

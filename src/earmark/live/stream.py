@@ -9,15 +9,15 @@ import numpy as np
 
 from earmark.arrays import Floats
 from earmark.audio.samples import MAX_HOURS, RATE
+from earmark.engine import Engine
 from earmark.errors import OptionError
-from earmark.progress import Progress
+from earmark.identification.voiceprints import Voiceprinter
+from earmark.live.events import LiveEvent
+from earmark.live.lanes import Lane
+from earmark.live.tracker import Tracker, Window
+from earmark.transcription.base import Decoding
 from earmark.vad.stream import Packet, StreamUpdate
 from earmark.voices.matching import Profiles, Scoring
-from earmark.workflows.engine import Engine
-from earmark.workflows.hearing import Ears
-from earmark.workflows.live.events import LiveEvent
-from earmark.workflows.live.lanes import Dispatcher, Lane
-from earmark.workflows.live.tracker import Tracker, Window
 
 RULES = {"min_speech": 0.09, "min_silence": 0.35, "padding": 0.1}
 CHUNK = 512  # samples a probability
@@ -40,11 +40,7 @@ class LiveStream:
         known: Callable[[], tuple[Profiles | None, Scoring]],
         sample_rate: int,
         encoding: str,
-        *,
-        words: bool,
-        language: str | None,
-        prompt: str | None,
-        progress: Progress,
+        decoding: Decoding | None,
     ) -> None:
         self._vad = engine.silero().stream(sample_rate, encoding=encoding, **RULES)
         self._audio = bytearray()  # float32 at 16 kHz
@@ -56,17 +52,16 @@ class LiveStream:
         self._behind: set[str] = set()
         self._closed, self._opened = False, time.monotonic()
         self._look_up, self._known, self._looked_up = known, known(), time.monotonic()
-        self._scribe = None
-        if words:
-            from earmark.workflows.live.words import Scribe
+        self._transcriber = None
+        if decoding:
+            from earmark.live.words import UtteranceTranscriber
 
-            self._scribe = Scribe(engine, language, prompt, progress)
-        ears = Ears(engine, progress)
+            self._transcriber = UtteranceTranscriber(engine, decoding)
+        voiceprinter = Voiceprinter(engine)
         engine.music_detector()
-        tracker = self._tracker = Tracker(ears, self._voices, self._events.append, self._utterance)
-        dispatcher = partial(Dispatcher, engine.workers.threads)
-        self._naming = Lane(engine.once("live names", dispatcher), lambda: 0.0 if tracker.urgent else PATIENCE)
-        self._writing = Lane(engine.once("live words", dispatcher))
+        tracker = self._tracker = Tracker(voiceprinter, self._voices, self._events.append, self._utterance)
+        self._naming = Lane(engine.workers, lambda: 0.0 if tracker.urgent else PATIENCE)
+        self._writing = Lane(engine.workers)
 
     @property
     def seconds(self) -> float:
@@ -176,11 +171,11 @@ class LiveStream:
         return self._known
 
     def _utterance(self, event: LiveEvent, samples: Floats) -> None:
-        scribe = self._scribe
-        if not scribe or not self._queue(
+        transcriber = self._transcriber
+        if not transcriber or not self._queue(
             self._writing,
             "transcription",
-            lambda: self._events.append(scribe.with_words(event, samples)),
+            lambda: self._events.append(transcriber.with_words(event, samples)),
             event.time,
             len(samples),
         ):

@@ -7,38 +7,39 @@ import numpy as np
 from earmark.audio.samples import RATE
 from earmark.embedding.base import Voiceprint, pooled
 from earmark.errors import VoicesError
-from earmark.progress import Progress, tracked
+from earmark.identification.naming import speech_in
+from earmark.identification.voiceprints import Voiceprinter
+from earmark.pipeline.pipeline import Pipeline
+from earmark.progress import tracked
 from earmark.voices.calibration import Calibration, fit, shares
 from earmark.voices.folder import read_folder
 from earmark.voices.matching import as_rows, conditions_of, match_features
-from earmark.workflows.hearing import Ears
-from earmark.workflows.pipeline import Pipeline
 
 FEWEST_PEOPLE, FOLDS = 5, 5
 MOST_PEOPLE, MOST_CLIPS = 300, 6  # more would change the weights little
 LENGTHS = (1, 2, 3, 5)  # seconds of a trial, besides the whole clip
 
 
-def calibrate(pipeline: Pipeline, folder: Path, progress: Progress) -> tuple[tuple[float, ...], Calibration]:
+def calibrate(pipeline: Pipeline, folder: Path) -> tuple[tuple[float, ...], Calibration]:
     """Each clip is tried, whole and in parts, against everyone's other clips."""
     people = [clips[:MOST_CLIPS] for clips in read_folder(folder).values() if len(clips) > 1][:MOST_PEOPLE]
     if len(people) < FEWEST_PEOPLE:
         raise VoicesError(
             f"calibration needs {FEWEST_PEOPLE} people with two clips or more, and {folder} has {len(people)}"
         )
-    ears = Ears(pipeline.engine, progress, for_enrolment=True)
+    voiceprinter = Voiceprinter(pipeline.engine, for_enrolment=True)
 
     def hear(clip: Path) -> list[Voiceprint]:
-        speech = pipeline.namer.speech_in(clip)
+        speech = speech_in(pipeline.engine, clip)
         starts = np.linspace(0, 1, len(LENGTHS))
         parts = [
             speech[round(s * max(len(speech) - n * RATE, 0)) :][: n * RATE]
             for s, n in zip(starts, LENGTHS, strict=True)
         ]
-        return [ears.hear_sample(speech), *map(ears.hear, parts)]
+        return [voiceprinter.of_sample(speech), *map(voiceprinter.of_excerpt, parts)]
 
     by_person = pipeline.engine.workers.map(lambda clips: [hear(clip) for clip in clips], people)
-    heard = list(tracked(by_person, len(people), "Hearing voices", progress))
+    heard = list(tracked(by_person, len(people), "Hearing voices"))
     vectors, conditions = as_rows([pooled([clip[0] for clip in clips]) for clips in heard])
     rows, owners = [], []
     for person, clips in enumerate(heard):
@@ -49,7 +50,7 @@ def calibrate(pipeline: Pipeline, folder: Path, progress: Progress) -> tuple[tup
             rows += [match_features(trial, these, theirs) for trial in clip]
             owners += [person] * len(clip)
     features, same = np.array(rows), np.array(owners)[:, None] == np.arange(len(people))
-    start, fold, held_out = ears.model.traits.match_weights, np.array(owners) % FOLDS, np.zeros(same.shape)
+    start, fold, held_out = voiceprinter.model.traits.match_weights, np.array(owners) % FOLDS, np.zeros(same.shape)
     for number in range(FOLDS):
         held_out[fold == number] = features[fold == number] @ fit(features[fold != number], same[fold != number], start)
     # Every trial counts twice: as it is, and as a stranger's, with its own person taken out.

@@ -1,12 +1,12 @@
 """One call for each task. Each loads its models anew; a `Pipeline` keeps them."""
 
-import inspect
 from typing import Any
 
 from earmark.audio.source import Audio
+from earmark.engine import Setup
 from earmark.files import PathLike
+from earmark.pipeline.pipeline import Pipeline
 from earmark.results.result import Result
-from earmark.workflows.pipeline import Pipeline
 
 
 def transcribe(audio: Audio, **options: Any) -> Result:
@@ -39,4 +39,4 @@ def separate(
 
 def _pipeline(options: dict[str, Any]) -> Pipeline:
     """Takes its own arguments out of `options`."""
-    return Pipeline(**{name: options.pop(name) for name in inspect.signature(Pipeline).parameters if name in options})
+    return Pipeline(**{name: options.pop(name) for name in ("voices", *Setup.names()) if name in options})

@@ -165,7 +165,7 @@ def test_of_two_concurrent_calls_only_the_failing_one_raises(stage, lite, interv
 def test_wrong_options_are_refused(lite, options):
     with pytest.raises(earmark.OptionError):
         lite.transcribe(INTERVIEW, **options)
-    with pytest.raises(TypeError):
+    with pytest.raises(earmark.OptionError):
         earmark.diarize(INTERVIEW, preset="lite", voice=VOICES)
 
 

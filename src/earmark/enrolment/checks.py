@@ -9,15 +9,14 @@ from earmark.audio.samples import RATE, scaled
 from earmark.audio.source import Source
 from earmark.diarization.clustering import SpeakerCount
 from earmark.embedding.base import Voiceprint
+from earmark.engine import Engine
 from earmark.errors import EnrolmentError, VoicesError
-from earmark.progress import Progress
+from earmark.identification.naming import PAUSE_IN_SAMPLE, audible_excerpts
+from earmark.identification.voiceprints import CLIP_EXCERPTS, excerpts_of
+from earmark.pipeline.analysis import Analysis
 from earmark.timeline import clipped, merged, solos, total_duration
 from earmark.voices.matching import Profiles, enough, likeness
 from earmark.voices.names import name_key
-from earmark.workflows.diarizing import Pass
-from earmark.workflows.engine import Engine
-from earmark.workflows.hearing import CLIP_EXCERPTS, excerpts_of
-from earmark.workflows.naming import PAUSE_IN_SAMPLE, audible_excerpts
 
 LEAST_SECONDS = 1.5
 SECOND_VOICE = 1.0  # seconds
@@ -25,11 +24,10 @@ UNLIKE = -2.0  # a log likelihood ratio
 SOMEONE_ELSE = 0.99  # a probability
 
 
-def speech_of_one(engine: Engine, source: Source, progress: Progress, *, sung: bool, force: bool) -> list[Floats]:
+def speech_of_one(engine: Engine, source: Source, *, sung: bool, force: bool) -> list[Floats]:
     """Excerpts of a clip's speech. With `force`, those of its main voice."""
-    heard = Pass(engine, source, None, progress)
-    with heard.recording as recording:
-        speech = merged(heard.speech.spans, gap=PAUSE_IN_SAMPLE)
+    with Analysis(engine, source) as heard:
+        recording, speech = heard.recording, merged(heard.speech().spans, gap=PAUSE_IN_SAMPLE)
         if sung:  # no detector here can be trusted to find singing
             return audible_excerpts(recording)
         voices = sorted(solos(heard.turns(SpeakerCount(), keep_singing=False)).values(), key=total_duration)

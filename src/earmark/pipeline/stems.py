@@ -10,11 +10,11 @@ import numpy as np
 from earmark.arrays import Floats
 from earmark.audio.source import Source, uniform
 from earmark.audio.write import audio_writer
+from earmark.engine import Engine
 from earmark.errors import OptionError, ResultError
 from earmark.files import PathLike
-from earmark.progress import Progress
+from earmark.progress import report
 from earmark.separation.base import separated
-from earmark.workflows.engine import Engine
 
 FORMATS = ("wav", "flac")
 Target = tuple[Path, str]  # with its format
@@ -47,15 +47,15 @@ class Separation:
         return Stems(voice, rest, self.rate) if self.channels > 1 else Stems(voice[:, 0], rest[:, 0], self.rate)
 
 
-def separation(engine: Engine, source: Source, progress: Progress) -> Separation:
-    separator = engine.separator(progress)
+def separation(engine: Engine, source: Source) -> Separation:
+    separator = engine.separator()
     rate, channels, pieces = uniform(source.blocks())
 
     def blocks() -> Iterator[tuple[Floats, Floats]]:
         done = 0.0
         for mix, voice in separated(separator, pieces, rate, engine.workers):
             done += mix.shape[1] / rate
-            progress("Separating", done, source.expected_after(done))
+            report("Separating", done, source.expected_after(done))
             yield voice, mix - voice
 
     return Separation(rate, channels, blocks())

@@ -9,10 +9,10 @@ import numpy as np
 from earmark.arrays import Floats
 from earmark.audio.samples import RATE
 from earmark.embedding.base import Voiceprint, pooled
+from earmark.identification.voiceprints import LEAST_SPEECH, Voiceprinter
+from earmark.live.events import LiveEvent
 from earmark.timeline import Speaker
 from earmark.voices.matching import Profiles, Scoring, likeness, named
-from earmark.workflows.hearing import LEAST_SPEECH, Ears
-from earmark.workflows.live.events import LiveEvent
 
 # Log likelihood ratios
 JOINS = 2.5  # an utterance to a voice that was heard before
@@ -49,12 +49,17 @@ class Tracker:
 
     def __init__(
         self,
-        ears: Ears,
+        voiceprinter: Voiceprinter,
         known: Callable[[], tuple[Profiles | None, Scoring]],
         on_speaker: Callable[[LiveEvent], None],
         on_utterance: Callable[[LiveEvent, Floats], None],
     ) -> None:
-        self._ears, self._known, self._on_speaker, self._on_utterance = ears, known, on_speaker, on_utterance
+        self._voiceprinter, self._known, self._on_speaker, self._on_utterance = (
+            voiceprinter,
+            known,
+            on_speaker,
+            on_utterance,
+        )
         self._voices: dict[str, Voiceprint] = {}  # by label, from finished utterances
         self._labels: dict[str, str] = {}  # by name
         self._unused = (f"S{number}" for number in count(1))
@@ -73,7 +78,11 @@ class Tracker:
         trusted = (
             hurried and self._open and self._open.speaker and self._open.speaker.name and len(self._open.parts) % 2
         )
-        voice = None if trusted or len(window.samples) < LEAST_SPEECH * RATE else self._ears.hear(window.samples)
+        voice = (
+            None
+            if trusted or len(window.samples) < LEAST_SPEECH * RATE
+            else self._voiceprinter.of_excerpt(window.samples)
+        )
         self._heard += len(window.samples) / RATE
         if (ongoing := self._open) and (
             window.start - ongoing.start - ongoing.seconds > 0.01  # the end of its speech was dropped

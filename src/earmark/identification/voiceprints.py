@@ -9,10 +9,9 @@ from earmark.arrays import Floats, levelled
 from earmark.audio.samples import RATE
 from earmark.audio.spectrum import stft
 from earmark.embedding.base import Voiceprint, clarity_in, pooled
-from earmark.progress import Progress, no_progress
+from earmark.engine import Engine
 from earmark.separation.base import voice_at
 from earmark.timeline import Span, clipped
-from earmark.workflows.engine import Engine
 
 VERSION = 1  # raise it whenever the same audio would get another voiceprint
 EXCERPT = 5.0  # seconds of speech an embedding, at most
@@ -24,23 +23,24 @@ REMIX = 0.2  # 14 dB down
 NARROW = 1e-4  # of the power lies above a telephone's band, at most
 
 
-class Ears:
-    def __init__(self, engine: Engine, progress: Progress = no_progress, *, for_enrolment: bool = False) -> None:
+class Voiceprinter:
+    """Makes every voiceprint that is matched, whether from a speaker, a clip, a sample or a live stream."""
+
+    def __init__(self, engine: Engine, *, for_enrolment: bool = False) -> None:
         """Stored voiceprints serve every later call, so `for_enrolment` ignores the caller's choice of separation."""
-        self._engine, self._progress = engine, progress
-        self._separate = "auto" if for_enrolment else engine.separate
-        self._separator = "builtin" if for_enrolment else engine.separator_name
-        self.model = engine.voice_model(progress)
+        self._engine = engine
+        self._separate = "auto" if for_enrolment else engine.setup.separate
+        self._separator = "builtin" if for_enrolment else engine.setup.separator
+        self.model = engine.voice_model()
         self.version = f"{self.model.version}/{VERSION}"
 
-    def hear(self, samples: Floats, *, sung: bool = False) -> Voiceprint:
-        """Of one excerpt."""
+    def of_excerpt(self, samples: Floats, *, sung: bool = False) -> Voiceprint:
         samples, traits = levelled(samples, -23), self.model.traits
         music = self._engine.music_detector().hear(samples).level()
         doubted = sung or self._doubts(samples)
         heard = samples
         if self.wants_stem(music):
-            separator = self._engine.separator(self._progress, self._separator)
+            separator = self._engine.separator(self._separator)
             stem = voice_at(separator, samples[None], RATE)[0]
             # A separator for speech takes a singer for music, and leaves nothing of them.
             if separator.keeps_singing or not (sung or (doubted and self._doubts(stem))):
@@ -54,16 +54,16 @@ class Ears:
         helps = self.model.traits.gains_from_stem and speech_to_music < STEM_BELOW
         return self._separate == "always" or (self._separate == "auto" and helps)
 
-    def hear_each(self, excerpts: Iterable[Sequence[Floats]]) -> list[Voiceprint | None]:
+    def of_each(self, excerpts: Iterable[Sequence[Floats]]) -> list[Voiceprint | None]:
         """One voiceprint for each list of excerpts."""
         groups = list(excerpts)
-        prints = iter(list(self._engine.workers.map(self.hear, (each for group in groups for each in group))))
+        prints = iter(list(self._engine.workers.map(self.of_excerpt, (each for group in groups for each in group))))
         return [pooled([next(prints) for _ in group]) if group else None for group in groups]
 
-    def hear_sample(self, samples: Floats, *, sung: bool = False) -> Voiceprint:
+    def of_sample(self, samples: Floats, *, sung: bool = False) -> Voiceprint:
         """Of speech that is already cut out, such as a library keeps. It runs on the caller's thread."""
         parts = np.array_split(samples, -(-len(samples) // round(EXCERPT * RATE)))
-        return pooled([self.hear(part, sung=sung) for part in parts])
+        return pooled([self.of_excerpt(part, sung=sung) for part in parts])
 
     def _doubts(self, samples: Floats) -> bool:
         return bool(self._engine.silero().probabilities(levelled(samples, -23)).mean() < SPEECHLIKE)

@@ -3,25 +3,26 @@
 from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any
 
+from earmark.archive.originals import original_audio
 from earmark.arrays import Floats
-from earmark.audio.source import Audio, Reading, name_of, opened
+from earmark.audio.source import Audio, Selection, name_of, opened
+from earmark.enrolment import calibrating
+from earmark.enrolment.checks import as_sample, check_likeness, speech_of_one
 from earmark.errors import AudioError, EarmarkError, EnrolmentError, OptionError, VoicesError
 from earmark.files import PathLike
-from earmark.progress import Progress, no_progress
+from earmark.identification.naming import saved_speech
+from earmark.identification.voiceprints import CLIP_EXCERPTS, Voiceprinter
+from earmark.pipeline.pipeline import Pipeline
+from earmark.pipeline.request import selection_of
+from earmark.progress import Progress, report, reporting
 from earmark.results.result import Result
 from earmark.voices import exchange
 from earmark.voices.calibration import Calibration
 from earmark.voices.folder import read_folder
 from earmark.voices.library import Library, NewSample, Person, own_library
 from earmark.voices.names import checked_name, name_key
-from earmark.workflows import calibrating
-from earmark.workflows.enrolment import as_sample, check_likeness, speech_of_one
-from earmark.workflows.hearing import CLIP_EXCERPTS, Ears
-from earmark.workflows.naming import saved_speech
-from earmark.workflows.originals import original_audio
-from earmark.workflows.pipeline import Pipeline, reading_of, turns_of
 
 
 class Voices:
@@ -46,8 +47,8 @@ class Voices:
         label: str | None = None,
         sung: bool = False,
         force: bool = False,
-        progress: Progress = no_progress,
-        **reading: Unpack[Reading],
+        progress: Progress | None = None,
+        **reading: Any,
     ) -> Person:
         """Adds each clip's speech as a sample, or nothing if any clip is refused. `force` accepts doubtful ones.
 
@@ -57,12 +58,13 @@ class Voices:
         samples: list[tuple[str, NewSample]] = []
         for clip in clips if isinstance(clips, list | tuple | Generator) else [clips]:
             called = label or name_of(clip) or f"clip {len(samples) + 1}"
-            with _about(called), opened(clip, reading) as source:
-                excerpts = speech_of_one(self._pipeline.engine, source, progress, sung=sung, force=force)
+            with reporting(progress), _about(called), opened(clip, Selection.of(reading)) as source:
+                excerpts = speech_of_one(self._pipeline.engine, source, sung=sung, force=force)
                 samples.append((called, NewSample(as_sample(excerpts, force=force), Path(called).name, sung)))
         if not samples:
             raise OptionError("give at least one clip")
-        return self._add(name, samples, force, progress)
+        with reporting(progress):
+            return self._add(name, samples, force)
 
     def enroll_speaker(
         self,
@@ -73,16 +75,17 @@ class Voices:
         audio: PathLike | None = None,
         sung: bool = False,
         force: bool = False,
-        progress: Progress = no_progress,
+        progress: Progress | None = None,
     ) -> Person:
         """Adds a sample of one speaker in a result. `audio` is the recording, or a folder, if it has moved."""
         name, path = checked_name(name), None if isinstance(result, Result) else Path(result)
         result = result if isinstance(result, Result) else Result.load(result)
         label = f"{result.speaker(speaker).id} of {Path(result.source or 'audio').name}"
-        with _about(label), opened(original_audio(result, path, audio), reading_of(result)) as source:
-            excerpts = saved_speech(source, turns_of(result), [speaker], CLIP_EXCERPTS)[speaker]
+        with _about(label), opened(original_audio(result, path, audio), selection_of(result)) as source:
+            excerpts = saved_speech(source, result.all_turns(), [speaker], CLIP_EXCERPTS)[speaker]
             sample = NewSample(as_sample(excerpts, force=force), label, sung)
-        return self._add(name, [(label, sample)], force, progress)
+        with reporting(progress):
+            return self._add(name, [(label, sample)], force)
 
     def people(self) -> list[Person]:
         return self._library.people()
@@ -122,7 +125,7 @@ class Voices:
         *,
         force: bool = False,
         on_error: Callable[[EarmarkError], None] | None = None,
-        progress: Progress = no_progress,
+        progress: Progress | None = None,
     ) -> list[Person]:
         """Adds the people of another library, of an export, or of a folder of NAME/clip.*
 
@@ -136,7 +139,8 @@ class Voices:
             return exchange.import_folder(source, self._library)
         added, people = [], read_folder(source)
         for done, (name, clips) in enumerate(people.items()):
-            progress("Enrolling", done, len(people))
+            with reporting(progress):
+                report("Enrolling", done, len(people))
             try:
                 added.append(self.enroll(name, list(clips), force=force))
             except (VoicesError, AudioError, OptionError) as error:
@@ -145,26 +149,27 @@ class Voices:
                 on_error(error)
         return added
 
-    def calibrate(self, folder: PathLike, *, progress: Progress = no_progress) -> Calibration:
+    def calibrate(self, folder: PathLike, *, progress: Progress | None = None) -> Calibration:
         """Fits the voice model's matching to a folder of NAME/clip.*, and keeps the fit in this library."""
-        weights, report = calibrating.calibrate(self._pipeline, Path(folder), progress)
-        self._library.set_calibration(Ears(self._pipeline.engine).version, weights)
-        return report
+        with reporting(progress):
+            weights, outcome = calibrating.calibrate(self._pipeline, Path(folder))
+        self._library.set_calibration(Voiceprinter(self._pipeline.engine).version, weights)
+        return outcome
 
     def reset_calibration(self) -> None:
-        self._library.set_calibration(Ears(self._pipeline.engine).version, None)
+        self._library.set_calibration(Voiceprinter(self._pipeline.engine).version, None)
 
-    def _add(self, name: str, samples: list[tuple[str, NewSample]], force: bool, progress: Progress) -> Person:
+    def _add(self, name: str, samples: list[tuple[str, NewSample]], force: bool) -> Person:
         if not force:
-            namer, ears = self._pipeline.namer, Ears(self._pipeline.engine, progress, for_enrolment=True)
-            everyone = namer.profiles(self.path, progress)
+            known, voiceprinter = self._pipeline.known, Voiceprinter(self._pipeline.engine, for_enrolment=True)
+            everyone = known.profiles(self.path)
             assert everyone
             person = next((each for each in self.people() if name_key(each.name) == name_key(name)), None)
             alike = [each for each in (person.samples if person else ()) if each.sung == samples[0][1].sung]
-            stored = namer.sample_prints(self._library, alike, progress) if alike else {}
+            stored = known.sample_prints(self._library, alike) if alike else {}
             own = [stored[each.id] for each in alike]
             for label, sample in samples:
-                voice = ears.hear_sample(sample.audio, sung=sample.sung)
+                voice = voiceprinter.of_sample(sample.audio, sung=sample.sung)
                 with _about(label):
                     check_likeness(name, voice, own, everyone)
                 own.append(voice)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from earmark.results.result import plain
+from earmark.results.content import plain
 from earmark.timeline import Word
 
 

@@ -10,8 +10,8 @@ from helpers import COMMAND, VOICES, words_in
 
 import earmark
 from earmark.cli import listening
-from earmark.workflows.hearing import Ears
-from earmark.workflows.live import stream as live
+from earmark.identification.voiceprints import Voiceprinter
+from earmark.live import stream as live
 
 
 def feed(stream, samples, size=320):
@@ -56,8 +56,8 @@ def test_a_label_outlives_five_minutes_and_memory_does_not_grow(pipeline, interv
 
 
 def test_a_push_never_waits_and_nothing_is_dropped_silently(lite, interview, monkeypatch):
-    release, hear = threading.Event(), Ears.hear
-    monkeypatch.setattr(Ears, "hear", lambda *given: release.wait(60) and hear(*given))
+    release, hear = threading.Event(), Voiceprinter.of_excerpt
+    monkeypatch.setattr(Voiceprinter, "of_excerpt", lambda *given: release.wait(60) and hear(*given))
     monkeypatch.setattr(live, "MOST_BACKLOG", 10)
     monkeypatch.setattr(live, "NAMES_BEHIND", 0)
     stream = lite.stream(words=False)
@@ -80,7 +80,7 @@ def test_a_failed_model_is_an_error(lite, clip, monkeypatch):
     def fail(*_):
         raise earmark.ModelError("broken")
 
-    monkeypatch.setattr(Ears, "hear", fail)
+    monkeypatch.setattr(Voiceprinter, "of_excerpt", fail)
     with pytest.raises(earmark.ModelError):
         feed(lite.stream(words=False), clip, len(clip))
 

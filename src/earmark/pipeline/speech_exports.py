@@ -12,7 +12,7 @@ from earmark.audio.source import Source, downmixed, resampled
 from earmark.audio.write import write_audio
 from earmark.errors import OptionError
 from earmark.results.result import Result
-from earmark.workflows.speech import SpeechFinder
+from earmark.vad.finder import SpeechFinder
 
 PLOT_COLUMNS = 2000
 

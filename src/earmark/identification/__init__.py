@@ -1,0 +1,1 @@
+"""From speech to voiceprints, and from voiceprints to the names of known people."""

@@ -1,0 +1,115 @@
+"""The known people's profiles, from a library or a plain folder."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from earmark.embedding.base import Voiceprint
+from earmark.engine import Engine
+from earmark.errors import OptionError, VoicesError
+from earmark.files import PathLike
+from earmark.identification.naming import speech_in
+from earmark.identification.voiceprints import Voiceprinter
+from earmark.progress import tracked
+from earmark.voices.folder import read_folder
+from earmark.voices.library import Library, Sample, library_for, own_library
+from earmark.voices.matching import Known, Profiles, Scoring
+
+KnownVoices = PathLike | Profiles
+"""A library, a folder of NAME/clip.*, a `Voices`, or profiles that were made from one of those."""
+
+
+class ProfileCache:
+    """Makes the profiles of libraries and folders, and remembers them for as long as those exist.
+
+    It takes no lock, since live streams call it from the very workers that it would wait for. Callers that come at
+    the same moment may embed a new sample twice.
+    """
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._folders: dict[Path, dict[tuple[Path, int, int], Voiceprint]] = {}  # by each clip's path, size and time
+        self._libraries: dict[Path, tuple[str, Profiles]] = {}  # with the revision
+
+    def profiles(self, voices: KnownVoices | None) -> Profiles | None:
+        """A library or folder is looked at again on every call, and only what is new is embedded."""
+        if isinstance(voices, Profiles):
+            if voices.model != (model := self._engine.setup.model("voice")):
+                raise OptionError(f"these profiles are for the voice model {voices.model}, not {model}")
+            return voices
+        if not isinstance(voices, str | os.PathLike | None):
+            raise OptionError(f"voices must be a path, `Voices` or profiles, not {voices!r}")
+        if voices is None and not own_library().exists():
+            return None
+        path = own_library() if voices is None else Path(voices)
+        return self._of_folder(path) if path.is_dir() else self._of_library(Library(path))
+
+    def scoring(self, library: Library | None) -> Scoring:
+        """A library's own calibration comes first, then that of the user's library, then the model's."""
+        voiceprinter = Voiceprinter(self._engine)
+        libraries = filter(None, [library, library_for(None)])
+        fitted = next(filter(None, (each.calibration(voiceprinter.version) for each in libraries)), None)
+        traits = voiceprinter.model.traits
+        return Scoring(fitted or traits.match_weights, traits.publishers_threshold, traits.look_alikes)
+
+    def sample_prints(self, library: Library, samples: Sequence[Sample]) -> dict[str, Voiceprint]:
+        """By id. A model that is new to the library embeds its audio afresh."""
+        voiceprinter = Voiceprinter(self._engine, for_enrolment=True)
+        prints = library.prints(voiceprinter.version)
+        if missing := [sample for sample in samples if sample.id not in prints]:
+            heard = self._engine.workers.map(
+                lambda s: voiceprinter.of_sample(library.audio(s.id), sung=s.sung), missing
+            )
+            found = zip(missing, tracked(heard, len(missing), "Learning voices"), strict=True)
+            fresh = {sample.id: Voiceprint.from_bytes(each.to_bytes()) for sample, each in found}
+            library.keep_prints(voiceprinter.version, fresh)
+            prints |= fresh
+        return prints
+
+    def _of_library(self, library: Library) -> Profiles:
+        revision = library.revision()
+        if self._libraries.get(library.path, ("",))[0] != revision:
+            people = library.people()
+            try:
+                prints = self.sample_prints(library, [each for one in people for each in one.samples])
+            except VoicesError:
+                if library.revision() == revision:
+                    raise
+                return self._of_library(library)  # a sample was removed meanwhile
+            known = [
+                Known(
+                    person.name,
+                    person.id,
+                    [prints[each.id] for each in person.samples if not each.sung],
+                    [prints[each.id] for each in person.samples if each.sung],
+                    person.former_ids,
+                )
+                for person in people
+                if person.samples
+            ]
+            self._libraries[library.path] = (
+                revision,
+                Profiles.of(self._engine.setup.model("voice"), Scoring(None), known),
+            )
+        return replace(self._libraries[library.path][1], scoring=self.scoring(library))
+
+    def _of_folder(self, folder: Path) -> Profiles:
+        people = read_folder(folder)
+        voiceprinter = Voiceprinter(self._engine, for_enrolment=True)
+        keys = {clip: _stamp(clip) for clips in people.values() for clip in clips}
+        prints = dict(self._folders.get(folder, {}))
+        if new := [clip for clip, key in keys.items() if key not in prints]:
+            heard = self._engine.workers.map(lambda clip: voiceprinter.of_sample(speech_in(self._engine, clip)), new)
+            prints.update(zip([keys[clip] for clip in new], tracked(heard, len(new), "Learning voices"), strict=True))
+        others = {path: kept for path, kept in self._folders.items() if path.is_dir()}
+        self._folders = others | {folder: {key: prints[key] for key in keys.values()}}
+        known = [Known(name, None, [prints[keys[clip]] for clip in clips]) for name, clips in people.items()]
+        return Profiles.of(self._engine.setup.model("voice"), self.scoring(None), known)
+
+
+def _stamp(clip: Path) -> tuple[Path, int, int]:
+    try:
+        return clip, clip.stat().st_size, clip.stat().st_ctime_ns
+    except OSError as error:
+        raise VoicesError(f"cannot learn a voice from {clip}: {error.strerror}") from error

@@ -1,0 +1,100 @@
+"""What a result holds, and its JSON form."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, is_dataclass
+from typing import Any, Literal, Self
+
+import msgspec
+
+from earmark.errors import ResultError
+from earmark.timeline import Segment, Span, Speaker, Turn
+
+SCHEMA = 1
+BEST_EFFORT = " (best effort)"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Provenance:
+    """Which file a result was made from, and how it was read, so that later commands hear the same."""
+
+    sha256: str
+    track: int | None = None
+    channels: Literal["mix", "separate"] = "mix"
+    start: float = 0.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Content:
+    """A field that the task did not compute is None, and is left out of the JSON."""
+
+    source: str | None  # None for an array or a stream
+    duration: float
+    language: str | None = None
+    options: Mapping[str, Any] = field(default_factory=dict)  # the task, its models, and options that were changed
+    models: Mapping[str, str] = field(default_factory=dict)
+    warnings: tuple[str, ...] = ()  # about the input, such as that it is cut short
+    audio: Provenance | None = None
+    speech: tuple[Span, ...] | None = None
+    music: tuple[Span, ...] | None = None
+    speakers: tuple[Speaker, ...] | None = None
+    turns: tuple[Turn, ...] | None = None
+    segments: tuple[Segment, ...] | None = None
+
+    def label(self, speaker: str | None) -> str:
+        """What to call a speaker: their name if it is known, else their id."""
+        return next((each.name for each in self.speakers or () if each.id == speaker), None) or speaker or ""
+
+    def shown(self, speaker: str | None) -> str:
+        """`label`, marked where the name is only a best effort."""
+        unsure = any(each.id == speaker and each.best_effort for each in self.speakers or ())
+        return self.label(speaker) + BEST_EFFORT * unsure
+
+    def speaker(self, id: str) -> Speaker:
+        speakers = {each.id: each for each in self.speakers or ()}
+        if id not in speakers:
+            raise ResultError(f"it has no speaker {id}" + (f", only {', '.join(speakers)}" if speakers else ""))
+        return speakers[id]
+
+    def all_turns(self) -> Sequence[Turn]:
+        """Returns the turns, counting an identified clip as one turn."""
+        if self.turns is not None:
+            return self.turns
+        return [Turn(self.audio.start if self.audio else 0, self.duration, each.id) for each in self.speakers or ()]
+
+    def to_dict(self) -> dict[str, Any]:
+        """The JSON form, with numbers rounded to three decimals."""
+        always = {"source"} if self.segments is None else {"source", "language"}
+        content = {name: value for name, value in plain(self).items() if value is not None or name in always}
+        return {"schema": SCHEMA, **content}
+
+    def rounded(self) -> Self:
+        """As it would be after saving and loading."""
+        return self.from_dict(self.to_dict())
+
+    @classmethod
+    def from_dict(cls, content: Mapping[str, Any]) -> Self:
+        schema = content.get("schema") if isinstance(content, Mapping) else None
+        if not isinstance(schema, int):
+            raise ResultError("it is not an earmark result")
+        if schema > SCHEMA:
+            raise ResultError(f"it has schema {schema}, and this earmark reads up to {SCHEMA}; upgrade earmark")
+        try:
+            return msgspec.convert(content, cls)  # it ignores keys that it does not know, so users may add their own
+        except msgspec.ValidationError as error:
+            raise ResultError(f"it is not a whole earmark result ({error})") from error
+
+
+def utf8(text: str) -> bytes:
+    """Bytes of a file name that are not text become escapes, which JSON reads back."""
+    return text.encode("utf-8", "backslashreplace")
+
+
+def plain(value: Any) -> Any:
+    """As JSON holds it."""
+    if isinstance(value, float):
+        return round(value, 3)
+    if isinstance(value, tuple | list):
+        return [plain(item) for item in value]
+    if is_dataclass(value):
+        return {each.name: plain(getattr(value, each.name)) for each in fields(value)}
+    return value
