@@ -1,7 +1,10 @@
+import io
 import os
 import re
+import signal
 import subprocess
 import sys
+from contextlib import chdir, redirect_stderr, redirect_stdout
 from fractions import Fraction
 from pathlib import Path
 
@@ -10,6 +13,7 @@ import numpy as np
 import onnx_ir
 
 from earmark.audio.source import Selection, Source, uniform
+from earmark.cli import execute
 from earmark.models.runtime import Network
 
 ROOT = Path(__file__).parent.parent
@@ -25,6 +29,20 @@ def run(*arguments, **options):
     done = subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, timeout=300, **options)
     done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
     return done
+
+
+def call(*arguments, cwd="."):
+    """Like `run`, but in this process, which saves a second. Signals and standard input need `run`."""
+    out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", "backslashreplace", write_through=True) for _ in range(2))
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        with chdir(cwd), redirect_stdout(out), redirect_stderr(err):
+            execute([*map(str, arguments)])
+    except SystemExit as end:
+        return subprocess.CompletedProcess(arguments, end.code, *(s.buffer.getvalue().decode() for s in (out, err)))
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
 
 
 def words_in(text):

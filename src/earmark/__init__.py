@@ -1,7 +1,15 @@
 """earmark tells who spoke when, and what they said, even over music."""
 
+import logging
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
+
+# Both libraries read their switch when they are first imported. Every way into earmark passes here before that,
+# a cluster's workers included.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+logging.getLogger(__name__).addHandler(logging.NullHandler())  # the program that calls us decides what is printed
 
 # Names are imported on first use, so that the command line starts quickly.
 _HOMES = {

@@ -1,8 +1,9 @@
 """The commands that read recordings. Each makes a request from its options, and hands it to `run`."""
 
 from pathlib import Path
+from typing import Annotated
 
-from typer import Typer
+from typer import Exit, Option, Typer
 
 from earmark.cli import clips, models, results, serving, voices
 from earmark.cli import options as o
@@ -15,6 +16,22 @@ app = Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"earmark {version('earmark')}")
+        raise Exit
+
+
+@app.callback()
+def _common_options(
+    verbose: Annotated[bool, Option("--verbose", help="Show details and tracebacks. Any command takes it.")] = False,
+    version: Annotated[bool, Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    pass  # `execute` acts on --verbose, which is declared here for the help
 
 
 def _run(task: str, inputs: list[str], voices: Path | None, delivery: Given, options: Given, setup: Given) -> None:
