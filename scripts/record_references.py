@@ -88,5 +88,6 @@ np.savez_compressed(
 
 grid = torch.arange(24.0).reshape(4, 6)
 state = OrderedDict(whole=grid, view=grid[1:, 2:5].T, half=grid.half(), count=torch.tensor(7))
+state |= {"brain": grid.bfloat16(), "small": grid.int(), "mask": grid > 9}
 for name, zipped in (("zip", True), ("legacy", False)):
     torch.save(state, TARGET / f"checkpoint-{name}.pt", _use_new_zipfile_serialization=zipped)

@@ -13,6 +13,7 @@ from earmark.models.checkpoint import read_checkpoint
 def test_files_that_pytorch_wrote(kind):
     weights, grid = read_checkpoint(ROOT / f"tests/references/checkpoint-{kind}.pt"), np.arange(24).reshape(4, 6)
     expected = {"whole": grid, "view": grid[1:, 2:5].T, "half": grid, "count": np.array(7)}
+    expected |= {"brain": grid, "small": grid, "mask": grid > 9}  # bfloat16, int32 and bool
     assert {name: value.tolist() for name, value in weights.items()} == {n: v.tolist() for n, v in expected.items()}
 
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
+import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 
@@ -16,7 +17,18 @@ from earmark.errors import ModelUnavailableError
 
 Weights = dict[str, NDArray[Any]]
 
-_DTYPES = {"FloatStorage": "<f4", "HalfStorage": "<f2", "DoubleStorage": "<f8", "LongStorage": "<i8"}
+_DTYPES = {
+    "BFloat16Storage": ml_dtypes.bfloat16,  # importing it also teaches safetensors the type
+    "HalfStorage": "<f2",
+    "FloatStorage": "<f4",
+    "DoubleStorage": "<f8",
+    "BoolStorage": "?",
+    "ByteStorage": "u1",
+    "CharStorage": "i1",
+    "ShortStorage": "<i2",
+    "IntStorage": "<i4",
+    "LongStorage": "<i8",
+}
 
 
 @dataclass(frozen=True)
@@ -68,7 +80,6 @@ def read_checkpoint(path: Path, *, under: str | None = None) -> Weights:
 
 
 def _read_safetensors(path: Path) -> Weights:
-    import ml_dtypes  # noqa: F401  (teaches NumPy bfloat16)
     from safetensors import SafetensorError
     from safetensors.numpy import load_file
 

@@ -1,7 +1,7 @@
 """Finds a publisher's file, in `EARMARK_MODELS` or by a checked download."""
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
@@ -9,9 +9,8 @@ from earmark.errors import ModelUnavailableError
 from earmark.files import sha256_of
 from earmark.models.cache import built
 from earmark.models.catalog import MODELS, File, Model
-from earmark.progress import report
 
-CONNECT_SECONDS = 4
+CONNECT_SECONDS = 10
 
 
 def user_folder(model: Model) -> Path | None:
@@ -34,14 +33,18 @@ def user_file(model: Model, file: File) -> Path | None:
 
 
 def obtain(model: Model, file: File, downloads: Path) -> Path:
-    """The path of `file`, with its hash checked. A download goes into the folder `downloads`."""
+    """The path of `file`, with its hash checked, to be read only. A download may use the folder `downloads`."""
+    from earmark.models.download import DownloadError, download, url_of  # late, since the hub's client is slow to load
+
+    url = url_of(model, file)
     if own := user_file(model, file):
         if not model.any_weights and file.sha256 not in (None, sha256_of(own)):
-            raise ModelUnavailableError(
-                f"{own} is not the publisher's file (its SHA-256 differs). Get it from {url_of(model, file)}"
-            )
+            raise ModelUnavailableError(f"{own} is not the publisher's file (its SHA-256 differs). Get it from {url}")
         return own
-    return _download(model, file, downloads / file.path)
+    try:
+        return download(model, file, downloads)
+    except DownloadError as error:
+        raise _unavailable(model, file, url, str(error)) from error
 
 
 def as_found(model: Model) -> Model:
@@ -67,69 +70,12 @@ def built_from_checkpoint(name: str, builder: str) -> Path:
     return built(model, build)
 
 
-def url_of(model: Model, file: File) -> str:
-    if model.host == "zenodo":
-        return f"https://zenodo.org/records/{model.revision}/files/{file.path}"
-    if model.host == "modelscope":
-        return f"https://modelscope.cn/models/{model.repository}/resolve/{model.revision}/{file.path}"
-    from huggingface_hub import hf_hub_url
-
-    return hf_hub_url(model.repository, file.path, revision=model.revision)
-
-
-@dataclass
-class _Bar:
-    """Reports progress in place of the bar that pooch expects."""
-
-    stage: str
-    total: int = 0
-    done: int = 0
-
-    def update(self, count: int) -> None:
-        self.done += count
-        report(self.stage, min(self.done, self.total or self.done), self.total or None)
-
-    def reset(self) -> None:
-        self.done = 0
-
-    def close(self) -> None:
-        pass
-
-
-def _download(model: Model, file: File, target: Path) -> Path:
-    # pooch rather than hf_hub_download, which retries for long and keeps partial files.
-    import pooch
-    from huggingface_hub import constants, get_token
-
-    url = url_of(model, file)
-    if constants.HF_HUB_OFFLINE:
-        raise _unavailable(model, file, "HF_HUB_OFFLINE is set")
-    token = get_token() if model.host == "huggingface" and model.name not in MODELS else None  # private fine-tunes
-    downloader = pooch.HTTPDownloader(
-        progressbar=_Bar(f"Downloading {model.name} ({target.name})"),
-        chunk_size=1 << 20,
-        timeout=(CONNECT_SECONDS, constants.HF_HUB_DOWNLOAD_TIMEOUT),
-        headers={"Authorization": f"Bearer {token}"} if token else {},
-    )
-    pooch.get_logger().setLevel("WARNING")
-    try:
-        pooch.retrieve(url, file.sha256, target.name, target.parent, downloader=downloader)
-    except OSError as error:  # requests' errors are OSErrors too
-        response = getattr(error, "response", None)
-        cause = error.strerror or "no connection" if response is None else f"HTTP {response.status_code}"
-        raise _unavailable(model, file, cause) from error
-    except ValueError as error:
-        raise _unavailable(model, file, "what arrived has the wrong SHA-256") from error
-    return target
-
-
-def _unavailable(model: Model, file: File, cause: str) -> ModelUnavailableError:
+def _unavailable(model: Model, file: File, url: str, cause: str) -> ModelUnavailableError:
     place = Path(file.path).name if len(model.files) == 1 else f"{Path(model.repository).name}/{file.path}"
     folder = os.environ.get("EARMARK_MODELS", "a folder, and set EARMARK_MODELS to that folder")
     other_way = "`--preset lite` needs only small models from Hugging Face."
     if model.role == "stem":
         other_way = f"`--separator builtin` needs no download, and {other_way}"
     return ModelUnavailableError(
-        f"cannot download the model {model.name} ({cause}). Get {url_of(model, file)} and save it as "
-        f"{place} in {folder}. {other_way}"
+        f"cannot download the model {model.name} ({cause}). Get {url} and save it as {place} in {folder}. {other_way}"
     )
