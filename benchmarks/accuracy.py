@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from pyannote.core import Annotation, Segment
 from pyannote.metrics.diarization import DiarizationErrorRate
 
-from earmark.transcription.sources import prepare
+from earmark.transcription.whisper.sources import prepare
 from earmark.workers import usable_cores
 
 warnings.filterwarnings("ignore", "'uem' was approximated")

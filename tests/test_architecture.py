@@ -56,4 +56,7 @@ def test_vad_imports_nothing_of_whisper_or_the_builders():
     imported = {line.split("|")[-1].strip() for line in log.splitlines()}
     assert "onnxruntime" in imported
     assert not imported & {"ctranslate2", "faster_whisper", "tokenizers", "onnx_ir", "huggingface_hub", "torch"}
-    assert not [name for name in imported if name.startswith("earmark.transcription.") and "base" not in name]
+    assert {name.split(".")[2] for name in imported if name.startswith("earmark.transcription.")} <= {
+        "base",
+        "vocabulary",
+    }

@@ -3,11 +3,12 @@
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from earmark.errors import OptionError
-from earmark.models.catalog import PRESETS, implementation_of, names_for
+from earmark.models.catalog import PRESETS, SPARE_WHISPER, WHISPER, implementation_of, names_for
 from earmark.models.runtime import check_device
 from earmark.options import Options
 from earmark.vad.detector import Detector
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from earmark.separation.base import Separator
     from earmark.separation.music import MusicDetector
     from earmark.transcription.base import Transcriber
+    from earmark.transcription.transcriber import Recognisers
 
 T = TypeVar("T")
 
@@ -31,7 +33,8 @@ class Setup(Options):
 
     preset: str = "standard"
     voice_model: str | None = None  # the preset's by default
-    whisper: str | None = None  # likewise; a name, a repository or a folder
+    asr: str | None = None  # likewise: parakeet, or a Whisper model's name, repository or folder
+    whisper: str | None = None  # a Whisper model, which is the recogniser unless `asr` names another
     separate: Literal["auto", "always", "never"] = "auto"
     separator: str = "builtin"
     threads: int | None = None
@@ -46,12 +49,16 @@ class Setup(Options):
         ):
             if given is not None and given not in choices:
                 raise OptionError(f"unknown {what} {given!r}; choose from {', '.join(choices)}")
+        if self.whisper and implementation_of(self.whisper) != WHISPER:
+            raise OptionError(f"{self.whisper} is not a Whisper model; give it as asr")
+        if self.whisper and self.asr not in (None, self.whisper) and implementation_of(self.model("words")) == WHISPER:
+            raise OptionError("asr and whisper name two Whisper models; give one")
         if self.threads is not None and self.threads < 1:
             raise OptionError(f"threads must be 1 or more, not {self.threads}")
 
     def model(self, role: str) -> str:
         """Returns the name of the model that is chosen for a role in the table of models."""
-        chosen = {"voice": self.voice_model, "words": self.whisper, "stem": self.separator}
+        chosen = {"voice": self.voice_model, "words": self.asr or self.whisper, "stem": self.separator}
         return chosen.get(role) or PRESETS[self.preset][role]
 
 
@@ -91,6 +98,12 @@ class Engine:
         name = name or self.setup.model("words")
         transcriber: Transcriber = self._model(name, name, self.workers.threads, self.setup.device)
         return transcriber
+
+    def recognisers(self) -> "Recognisers":
+        from earmark.transcription.transcriber import Recognisers
+
+        spare, scout = self.setup.whisper or SPARE_WHISPER, PRESETS["standard"]["languages"]
+        return Recognisers(self.transcriber, partial(self.transcriber, spare), partial(self.transcriber, scout))
 
     def _model(self, name: str, *arguments: Any) -> Any:
         return self._once(name, lambda: resolve_name(implementation_of(name))(*arguments))

@@ -48,6 +48,7 @@ class Segment(Span):
     words: tuple[Word, ...]
     overlap: bool = False  # someone else speaks meanwhile
     speech_to_music: float | None = None  # dB; None where no music plays
+    language: str | None = None  # the one that was spoken
 
 
 @dataclass(frozen=True, slots=True)
@@ -152,7 +153,8 @@ def shifted(span: S, seconds: float) -> S:
 
 
 def ends_sentence(word: str) -> bool:
-    closes = re.search(r"[.?!。？！؟।…][\"'”’»」』)]*$", word)
+    # Greek asks with a semicolon, and Armenian's full stop is often typed as a colon.
+    closes = re.search(r"([.?!…。．｡？！؟۔।॥։።፧။។།\u037e]|[ά-ώ];|[ա-և]:)[\s\"'“”’«»」』)\]]*$", word)
     return bool(closes) and not re.fullmatch(r"Mrs?\.|Ms\.|Dr\.|St\.|[A-HJ-Z]\.", word.strip())
 
 

@@ -10,7 +10,7 @@ from helpers import INTERVIEW, SCRIPT, VOICES, times, words_in
 import earmark
 from earmark.audio.source import load_mono
 from earmark.timeline import clipped, overlaps_of, total_duration
-from earmark.transcription.whisper import Whisper
+from earmark.transcription.whisper.model import Whisper
 
 
 def text_of(segments):
@@ -114,12 +114,12 @@ def test_the_users_own_detector_decides_what_is_heard(lite):
 
 
 def test_speech_that_whisper_skips_is_heard_again(lite, monkeypatch):
-    decode = Whisper.decode
+    decode = Whisper.transcribe
 
     def stops_early(*arguments):
         return [[word for word in words if word.end < 19] for words in decode(*arguments)]
 
-    monkeypatch.setattr(Whisper, "decode", stops_early)
+    monkeypatch.setattr(Whisper, "transcribe", stops_early)
     assert likeness(text_of(lite.transcribe(INTERVIEW).segments), " ".join(text for _, text in SCRIPT)) > 0.95
 
 

@@ -7,7 +7,7 @@ from huggingface_hub import hf_hub_download
 from safetensors.numpy import load_file, save_file
 
 import earmark
-from earmark.transcription.sources import prepare
+from earmark.transcription.whisper.sources import prepare
 
 
 def test_a_fine_tune_in_bfloat16_shards_with_no_tokenizer(tmp_path, monkeypatch):

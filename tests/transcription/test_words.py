@@ -1,54 +1,72 @@
 import numpy as np
 import pytest
-from faster_whisper.feature_extractor import FeatureExtractor
-from helpers import times
+from helpers import ROOT, times
 from hypothesis import given
 from hypothesis import strategies as st
 
 from earmark import Span, Turn, VoiceActivity, Word
 from earmark.timeline import merged, without
 from earmark.transcription.attribution import attribute, mark_overlaps
-from earmark.transcription.chunking import Window, plan_windows
-from earmark.transcription.features import LogMel
-from earmark.transcription.tokens import timed_words, without_loop
-from earmark.transcription.transcriber import _placed
+from earmark.transcription.chunking import Window, phrases_of, plan_windows
+from earmark.transcription.reading import placed
+from earmark.transcription.tokens import timed_words
+from earmark.transcription.whisper.features import LogMel
+from earmark.transcription.whisper.text import without_loop
+
+TURNS = st.lists(st.tuples(st.floats(-1, 5), st.floats(0.01, 70), st.sampled_from("ABC")), min_size=1, max_size=12)
 
 
-@given(st.lists(st.floats(0.01, 70), min_size=2, max_size=20), st.integers(0, 99), st.sampled_from([0, 0.9, 1]))
-def test_windows_hold_all_speech_once(lengths, seed, busy):
-    edges = np.cumsum(lengths).tolist()
-    speech = [Span(*pair) for pair in zip(edges[::2], edges[1::2], strict=False)]
-    flags = np.random.default_rng(seed).random(int(edges[-1] * 10) + 1) < busy
-    windows = plan_windows(speech, VoiceActivity(flags, 1600, len(flags) * 1600))
-    spans = [span for window in windows for span in window.spans]
-    assert all(0 < window.duration <= 30 + 1e-9 for window in windows)
-    assert times(spans) == sorted(times(spans))
-    assert without(speech, merged(spans)) == []
+@given(TURNS, st.integers(0, 99), st.sampled_from([0, 0.9, 1]), st.booleans())
+def test_windows_hold_all_speech_and_each_phrase_once(steps, seed, busy, mix):
+    turns, end = [], 1.0
+    for pause, length, speaker in steps:
+        turns.append(Turn(max(end + pause, 0), end := max(end + pause, 0) + length, speaker))
+    flags = np.random.default_rng(seed).random(int(max(turn.end for turn in turns) * 10) + 1) < busy
+    phrases = phrases_of(turns, VoiceActivity(flags, 1600, len(flags) * 1600))
+    windows = plan_windows(phrases, 20, mix_speakers=mix)
+    assert all(0 < window.duration <= 20 for window in windows)
+    assert sorted(times(phrase for window in windows for phrase in window.phrases)) == sorted(times(phrases))
+    assert without(turns, merged(phrases)) == []
+    assert mix or all(len({phrase.speaker for phrase in window.phrases}) == 1 for window in windows)
 
 
-def test_the_cut_falls_in_the_longest_pause_and_the_shortest_tail_is_kept():
-    flags = np.ones(555, bool)
-    flags[[50, 51, 52, 53, 54, 55, 220, 250, 251, 252, 253]] = False
-    windows = plan_windows([Span(0, 55.21)], VoiceActivity(flags, 1600, 883360))
-    assert times(window.spans[0] for window in windows) == pytest.approx([0, 25.2, 25.2, 55.2, 55.2, 55.21])
+def test_a_turn_is_cut_in_its_longest_pauses_and_never_near_its_ends():
+    flags = np.ones(200, bool)
+    flags[[10, 11, 12, 13, 14, 15, 40, 41, 60, 61, 62, 63, 130, 131, 190, 191, 192]] = False
+    phrases = phrases_of([Turn(0, 20, "A")], VoiceActivity(flags, 1600, 320000))
+    assert times(phrases) == pytest.approx([0, 6.2, 6.2, 13.1, 13.1, 20])
 
 
 def test_a_word_across_a_join_stays_on_one_side():
-    assert Window((Span(10, 12), Span(100, 103))).locate(Span(1.875, 2.5)) == Span(100, 100.5)
+    window = Window((Turn(10.25, 11.75, "A"), Turn(100.25, 103, "A")))
+    assert window.locate(Span(1.875, 2.5)) == Span(100, 100.5)
 
 
 def test_loops_are_cut_and_real_repeats_are_kept():
-    assert without_loop([1, 2] + [3, 4, 5] * 30) == [1, 2, 3, 4, 5]
-    assert without_loop([1] + [7, 8] * 5 + [2]) == [1] + [7, 8] * 5 + [2]
+    assert without_loop([1, 2] + [3, 4, 5] * 30 + [6], full=False) == [1, 2, 3, 4, 5]
+    word = list(range(10, 22))  # as long as one in Hindi
+    assert without_loop([1, *word * 4, 2], full=False) == [1, *word * 4, 2]
+    assert without_loop([1, *word * 4, 2], full=True) == [1, *word * 4, 2]
+    assert without_loop([1, *word * 4, 10], full=True) == [1, *word]
 
 
 def words_of(parts, spaced):
-    return timed_words(parts, [1] * len(parts), range(len(parts) + 1), [1] * len(parts), spaced)
+    return timed_words([Word(n, n + 1, part, 1) for n, part in enumerate(parts)], spaced=spaced)
 
 
 def test_punctuation_joins_its_word_but_not_its_time():
     words = words_of([' "', "It", "'s", " 3", ".", "5", ",", " no", " ?"], spaced=True)
     assert [(w.text, w.start, w.end) for w in words] == [(" \"It's", 1, 3), (" 3.5,", 3, 6), (" no ?", 7, 8)]
+
+
+def test_french_punctuation_stays_with_its_sentence():
+    words = words_of([" Viens", " !", " «", " Non", " ?", " »", " ", "2", " fois", "."], spaced=True)
+    assert [segment.text for segment in attribute(words, [])] == ["Viens !", "« Non ? »", "2 fois."]
+
+
+@pytest.mark.parametrize("first", ["ٹھیک۔", "լավ։", "լավ:", "ሰላም።", "ठीक।", "γιατί;", "„Gut.“"])
+def test_sentences_end_in_other_scripts(first):
+    assert [segment.text for segment in attribute(words_of([f" {first}", " a;", " b"], True), [])] == [first, "a; b"]
 
 
 def test_text_without_spaces_stays_intact():
@@ -68,11 +86,10 @@ def test_every_word_gets_a_speaker_and_a_quick_reply_keeps_its_own():
 
 @pytest.mark.parametrize("mels", [80, 128])
 def test_features_match_faster_whispers(mels, clip):
-    expected = FeatureExtractor(mels)(np.pad(clip, (0, 480000 - len(clip))), padding=0)
-    assert np.abs(LogMel(mels)(clip)[0] - expected).max() < 1e-4
+    expected = np.load(ROOT / "tests/references/whisper-features.npz")[str(mels)]
+    assert np.abs(LogMel(mels)(clip)[0, :, :700:10] - expected).max() < 1e-4
 
 
 def test_a_windows_first_word_is_not_put_on_the_end_of_the_speech_before_it():
-    window, voiced = Window((Span(31.4, 37),)), [Span(28, 31.84), Span(32.56, 36)]
-    placed = _placed(Word(0, 1.2, " That", 1), window, voiced, voiced)
-    assert (placed.start, round(placed.end, 2)) == (32.56, 32.6)
+    word = placed(Word(0, 1.2, " That", 1), Window((Turn(31.65, 37, "A"),)), [Span(28, 31.84), Span(32.56, 36)])
+    assert (word.start, round(word.end, 2)) == (32.56, 32.6)

@@ -67,7 +67,8 @@ SPEAKER_MODELS = {
     **SEPARATOR,
 }
 ALL_MODELS = SPEAKER_MODELS | {
-    "whisper": option(str, "MODEL", "tiny, base, small, medium, large-v3-turbo, a repository or a folder.")
+    "asr": option(str, "MODEL", "The recogniser, in place of the preset's: parakeet, or any Whisper model."),
+    "whisper": option(str, "MODEL", "tiny, base, small, medium, large-v3-turbo, a repository or a folder."),
 }
 
 # Groups of the fields of a `Request`
@@ -93,12 +94,13 @@ SPEECH_RULES = {
     "padding": option(float, "SECONDS", "Added either side of a segment: 0.03."),
 }
 LIVE_WORDS = {
-    "language": option(str, "CODE", "Such as en or de. Detected if not given."),
-    "prompt": option(str, "TEXT", "Names and jargon for Whisper to expect."),
+    "language": option(str, "CODES", "Such as en, or en,es. Found for each speaker if not given."),
+    "prompt": option(str, "TEXT", "Names and jargon to expect."),
+    "vocabulary": option(Path, "FILE", "Names and jargon to expect, a term a line."),
 }
 WORDS = LIVE_WORDS | {
     "translate": flag("--translate", "Write English, whatever is spoken."),
-    "beam_size": option(int, "N", "1 is fastest; the default is 3."),
+    "beam_size": option(int, "N", "For Whisper: 1 is fastest; the default is 3."),
     "diarize": option(bool, None, "Only the words.", "--no-speakers", callback=lambda given: False if given else None),
 }
 

@@ -51,8 +51,9 @@ def run(request: Request, setup: Setup, inputs: list[str], voices: Path | None, 
         raise OptionError("--cluster needs -o FOLDER/")
     if not output and (accompaniment or sys.stdout.isatty() if task == "separate" else formats[0] in AUDIO_FORMATS):
         raise OptionError("this call writes files, so it needs -o FILE")
-    if setup.whisper and setup.whisper not in MODELS and Path(setup.whisper).is_dir():
-        setup = replace(setup, whisper=str(Path(setup.whisper).absolute()))  # workers have another working folder
+    for option in ("asr", "whisper"):
+        if (name := getattr(setup, option)) and name not in MODELS and Path(name).is_dir():
+            setup = Setup.of(setup.changed() | {option: Path(name).absolute()})  # workers have another working folder
     job = Job(request, setup, overwrite=delivery.overwrite)
     pipeline = Pipeline(**(replace(setup, device="cpu") if cluster else setup).changed())  # the GPUs are elsewhere
     unreadable: list[OSError] = []

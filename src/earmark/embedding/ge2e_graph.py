@@ -4,8 +4,8 @@ from pathlib import Path
 
 import numpy as np
 import onnx_ir as ir
-from faster_whisper.feature_extractor import FeatureExtractor
 
+from earmark.audio.mel import slaney_filters
 from earmark.models.checkpoint import read_checkpoint
 from earmark.models.graph import Graph, dft_basis, lstm_operands, mel_power
 
@@ -17,7 +17,7 @@ def build(checkpoint: Path, target: Path) -> None:
     g = Graph()
     samples = g.Pad(g.input("samples", ["samples"]), [FRAME // 2, FRAME // 2])
     windows = g.input("windows", ["windows", "frames"], ir.DataType.INT64)  # each window's frame numbers
-    filters = FeatureExtractor.get_mel_filters(16000, FRAME, MELS)  # Slaney's, as in librosa
+    filters = slaney_filters(FRAME, MELS)
     mels = mel_power(g, samples, dft_basis(np.hanning(FRAME + 1)[:-1], FRAME), HOP, filters)  # not in logs
     x = g.Gather(g.Transpose(g.Squeeze(mels, [0])), g.Transpose(windows))  # [frames, windows, mels]
     for layer in range(3):

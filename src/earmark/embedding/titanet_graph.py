@@ -6,18 +6,17 @@ Every tensor is [1, channels, 1, frames]. One clip runs at a time, so nothing is
 from pathlib import Path
 
 import numpy as np
-from faster_whisper.feature_extractor import FeatureExtractor
 
 from earmark.models.checkpoint import Weights
-from earmark.models.graph import Array, Graph, Value, batch_norm_affine, dft_basis, mel_power
+from earmark.models.graph import Array, Graph, Value, batch_norm_affine, nemo_features
 
-FRAME, HOP, FFT, MELS = 400, 160, 512, 80
+MELS = 80
 REPEATS = (1, 3, 3, 3, 1)
 
 
 def build(weights: Weights, folder: Path) -> None:
     g = Graph()
-    x = g.named("features", _features(g, g.input("samples", ["samples"])))
+    x = g.named("features", g.Unsqueeze(nemo_features(g, g.input("samples", ["samples"]), MELS), [2]))
     for block, repeats in enumerate(REPEATS):
         x = _block(g, weights, x, f"encoder.encoder.{block}", repeats)
     pooled = _attentive_statistics(g, weights, g.named("encoded", x))
@@ -25,16 +24,6 @@ def build(weights: Weights, folder: Path) -> None:
     matrix, bias = weights["decoder.emb_layers.0.1.weight"][:, :, 0], weights["decoder.emb_layers.0.1.bias"]
     g.output("embedding", g.Gemm(g.Flatten(pooled), (matrix * scale).T, bias + matrix @ shift), [1, len(bias)])
     g.save(folder / "titanet.onnx")
-
-
-def _features(g: Graph, samples: Value) -> Value:
-    emphasised = g.Sub(samples, g.Mul(g.Pad(samples, [1, -1]), 0.97))
-    padded = g.Pad(emphasised, [FRAME // 2, FRAME // 2 - HOP])  # n // HOP centred frames
-    filters = FeatureExtractor.get_mel_filters(16000, FFT, MELS)  # Slaney's
-    logs = g.Log(g.Add(mel_power(g, padded, dft_basis(np.hanning(FRAME), FFT), HOP, filters), 2.0**-24))
-    centred = g.Sub(logs, g.ReduceMean(logs, [2]))
-    deviation = g.Sqrt(g.Div(g.ReduceSumSquare(centred, [2]), g.Sub(g.Cast(g.Shape(logs, start=2), to=1), 1.0)))
-    return g.Unsqueeze(g.Div(centred, g.Add(deviation, 1e-5)), [2])
 
 
 def _block(g: Graph, weights: Weights, given: Value, name: str, repeats: int) -> Value:

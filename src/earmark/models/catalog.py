@@ -5,9 +5,10 @@ A new model is one file with a class that follows its role's protocol, and one r
 
 from dataclasses import dataclass
 
-WHISPER = "earmark.transcription.whisper:Whisper"
+WHISPER = "earmark.transcription.whisper.model:Whisper"
+SPARE_WHISPER = "small"  # for what Parakeet cannot write; it is fetched only when that is met
 PRESETS = {  # the model for each role
-    "standard": {"turns": "segmentation", "voice": "campplus", "words": "small"},
+    "standard": {"turns": "segmentation", "voice": "campplus", "words": "parakeet", "languages": "tiny"},
     "lite": {"turns": "segmentation", "voice": "ge2e", "words": "base"},
 }
 
@@ -76,6 +77,12 @@ MODELS = {model.name: model for model in (
         File("vocals-b62c91ce.pth", 35637796,
              "b62c91cedbc7a066f1778ead5b5cecb377aa3a46a31af1cce7c5c8769339d083"),),
           "earmark.separation.umx:OpenUnmix", any_weights=True),
+    Model("parakeet", "words", "CC-BY-4.0", "huggingface", "nvidia/parakeet-tdt-0.6b-v3",
+          "541d1f99c6b0c3cd0b11a95167540bb8edefd82b", (
+        File("tokenizer.json", 1159960, "bd321b096832a3f270bd3b2a88823957920f1a5c5ada71114a26ea729d0cbe91"),
+        File("model.safetensors", 2508311120,
+             "3a2026366188c8c68598edbbff92f8d11590a08e0ae2e6775544e7b07d6a5e11"),),
+          "earmark.transcription.parakeet.model:Parakeet"),
     _whisper("tiny", "Apache-2.0", "169d4a4341b33bc18d8881c4b69c2e104e1cc0af",
              (1983, "ffdccec4f3211f4c63310f2b7098f309fe70f3952cedc5e4d11e43f5b2379b98"),
              (3747, "a5d5325911f16e74001a72fa13d6e208eee51548f994646de1f4b4cc8b35b512"),

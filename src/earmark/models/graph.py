@@ -1,24 +1,29 @@
 """A thin layer over onnx-ir, so that a network's definition reads like its paper."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import onnx_ir as ir
 from numpy.typing import NDArray
 
+from earmark.audio.mel import slaney_filters
 from earmark.models.checkpoint import Weights
 
 Value = ir.Value
 Array = NDArray[Any]
 
+_PAGE = 1 << 16  # bytes; every system can map a file from a multiple of this
+
 
 class Graph:
     """`graph.Relu(x)` adds that ONNX operator. Operands that are not values become constants."""
 
-    def __init__(self) -> None:
+    def __init__(self, weights_file: BinaryIO | None = None) -> None:
+        """With a `weights_file`, which must lie beside the saved graph, large constants go there and not to memory."""
+        self._weights_file = weights_file
         self._graph = ir.Graph([], [], nodes=[], opset_imports={"": 18}, name="earmark")
         self._tape = ir.tape.Tape(self._graph)
         self._numbers = count()
@@ -40,10 +45,11 @@ class Graph:
     def __getattr__(self, operator: str) -> Callable[..., Value]:
         return lambda *operands, **attributes: self.many(operator, 1, *operands, **attributes)[0]
 
-    def many(self, operator: str, outputs: int, *operands: Any, **attributes: Any) -> Sequence[Value]:
-        """Adds an operator that has several outputs."""
+    def many(self, operator: str, outputs: int, *operands: Any, domain: str = "", **attributes: Any) -> Sequence[Value]:
+        """Adds an operator that has several outputs. ONNX Runtime's own operators need their `domain`."""
+        self._graph.opset_imports.setdefault(domain, 1)
         inputs = [self._value(operand) for operand in operands]
-        return self._tape.op_multi_out(operator, inputs, attributes, num_outputs=outputs)
+        return self._tape.op_multi_out(operator, inputs, attributes, num_outputs=outputs, domain=domain)
 
     def save(self, path: Path) -> None:
         ir.save(ir.Model(self._graph, ir_version=9), path, format="protobuf")
@@ -52,9 +58,16 @@ class Graph:
         if operand is None or isinstance(operand, Value):
             return operand
         array = np.asarray(operand)
-        if array.dtype.kind in "fi":
+        if array.dtype.kind in "fi" and array.dtype != np.int8:
             array = array.astype(np.float32 if array.dtype.kind == "f" else np.int64, order="C")
-        return self._tape.initializer(ir.tensor(array), f"constant_{next(self._numbers)}")
+        name = f"constant_{next(self._numbers)}"
+        tensor = ir.tensor(array, name=name)
+        if (file := self._weights_file) and array.nbytes >= _PAGE:
+            offset = file.seek(-(-file.tell() // _PAGE) * _PAGE)
+            file.write(np.ascontiguousarray(array).data)
+            place = Path(file.name).name, offset, array.nbytes
+            tensor = ir.ExternalTensor(*place, tensor.dtype, shape=ir.Shape(array.shape), name=name)
+        return self._tape.initializer(tensor, name)
 
 
 def read_initializers(path: Path) -> Weights:
@@ -63,7 +76,7 @@ def read_initializers(path: Path) -> Weights:
     return {value.name: value.const_value.numpy() for value in values if value.name and value.const_value}
 
 
-def batch_norm_affine(weights: Weights, name: str, epsilon: float = 1e-5) -> tuple[Array, Array]:
+def batch_norm_affine(weights: Mapping[str, Array], name: str, epsilon: float = 1e-5) -> tuple[Array, Array]:
     """The scale and shift that a trained batch norm comes to."""
     scale = weights.get(f"{name}.weight", 1.0) / np.sqrt(weights[f"{name}.running_var"] + epsilon)
     return scale, weights.get(f"{name}.bias", 0.0) - weights[f"{name}.running_mean"] * scale
@@ -90,3 +103,15 @@ def mel_power(g: Graph, samples: Value, basis: Array, hop: int, filters: Array) 
     spectrum = g.Conv(g.Reshape(samples, [1, 1, -1]), basis[:, None], strides=[hop])
     real, imaginary = g.many("Split", 2, g.Mul(spectrum, spectrum), axis=1, num_outputs=2)
     return g.MatMul(filters, g.Add(real, imaginary))
+
+
+def nemo_features(g: Graph, samples: Value, mels: int) -> Value:
+    """[samples] -> [1, mels, frames]: the log-mel input of NVIDIA's NeMo models, with each band standardised."""
+    frame, hop, fft = 400, 160, 512
+    emphasised = g.Sub(samples, g.Mul(g.Pad(samples, [1, -1]), 0.97))
+    padded = g.Pad(emphasised, [frame // 2, frame // 2 - hop])  # n // hop centred frames
+    power = mel_power(g, padded, dft_basis(np.hanning(frame), fft), hop, slaney_filters(fft, mels))
+    logs = g.Log(g.Add(power, 2.0**-24))
+    centred = g.Sub(logs, g.ReduceMean(logs, [2]))
+    deviation = g.Sqrt(g.Div(g.ReduceSumSquare(centred, [2]), g.Sub(g.Cast(g.Shape(logs, start=2), to=1), 1.0)))
+    return g.Div(centred, g.Add(deviation, 1e-5))

@@ -30,6 +30,8 @@ class Request(Selection):
         options = {role: setup.model(role) for role in self.roles}
         if "voice" in self.roles:
             options |= {name: value for name, value in setup.changed().items() if name in ("separate", "separator")}
+        if "words" in self.roles and setup.whisper not in (None, options["words"]):
+            options["whisper"] = setup.whisper
         for name, value in self.changed().items():
             if name != "sample_rate" and value != math.inf:
                 options[name] = type(value).__name__ if isinstance(value, Detector) else plain(value)

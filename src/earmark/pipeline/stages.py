@@ -39,24 +39,28 @@ class Stages:
         self._found = _Findings()
 
     def transcribe(self, request: Transcribe) -> Result:
-        from earmark.transcription.attribution import attribute, mark_overlaps
+        from earmark.transcription.attribution import mark_overlaps
+        from earmark.transcription.languages import main_language
         from earmark.transcription.transcriber import transcribe
 
         engine, found = self._engine, self._found
-        finder, transcriber = engine.speech_finder(request.vad), engine.transcriber()
-        transcriber.check(request)
+        finder, recognisers = engine.speech_finder(request.vad), engine.recognisers()
+        first = recognisers.first(request).name
+        writers: dict[str, str] = {}
         for heard in self._channels():
             turns = self._speakers_in(heard, request) if request.diarize else []
             speech = heard.speech() if finder.is_default else finder.find(heard.recording.blocks())
             # Turns hold speech that Silero misses under music, and leave singing out.
             spoken = merged(turns) if request.diarize and finder.is_default else speech.spans
-            words, language = transcribe(transcriber, engine.workers, heard.recording, spoken, speech.activity, request)
-            found.language = found.language or language
+            decoding = request.expecting(each.name for each in found.speakers if each.name)
+            written = transcribe(recognisers, engine.workers, heard.recording, spoken, turns, speech.activity, decoding)
+            writers |= {f"words:{language}": name for language, name in written.models.items() if name != first}
             found.speech += spoken
-            found.segments += _with_music(attribute(words, turns), heard)
+            found.segments += _with_music(written.segments, heard)
         found.segments = mark_overlaps(found.segments, found.turns)
+        found.language = main_language((each, each.language) for each in found.segments) or request.only_language
         speaker_models = self._speaker_models() if request.diarize else {}
-        models = {"speech": finder.name, **speaker_models, "words": engine.setup.model("words")}
+        models = {"speech": finder.name, **speaker_models, "words": first, **writers}
         computed = ("speakers", "turns") if request.diarize else ()
         return self._result(request, models, "speech", "music", "segments", *computed)
 

@@ -1,1 +1,1 @@
-"""Whisper: conversion, chunking, decoding, and a speaker for every word."""
+"""Words: phrases and windows, their languages, the recognisers, and a speaker for every word."""

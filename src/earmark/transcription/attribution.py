@@ -13,15 +13,19 @@ NEARBY = 0.4  # seconds by which a word's time may miss its speaker's turn
 CHANGE_COST = 0.25  # of a change of speaker in mid-sentence, in seconds of mismatch
 
 
-def attribute(words: Sequence[Word], turns: Sequence[Turn]) -> list[Segment]:
-    """`words` are in order, and carry the space before them. Without turns, segments have no speaker."""
-    speakers: Sequence[str | None] = _speakers(words, turns) if turns and words else [None] * len(words)
+def attribute(words: Sequence[Word], turns: Sequence[Turn], languages: Sequence[str | None] = ()) -> list[Segment]:
+    """`words` are in the order of a transcript, and carry the space before them. `languages` has one for each.
+
+    Without turns, segments have no speaker.
+    """
+    unknown: Sequence[str | None] = [None] * len(words)
+    labels = zip(_speakers(words, turns) if turns else unknown, languages or unknown, strict=True)
     segments = []
-    for speaker, run in groupby(zip(words, speakers, strict=True), lambda pair: pair[1]):
+    for (speaker, language), run in groupby(zip(words, labels, strict=True), lambda pair: pair[1]):
         for sentence in _sentences([word for word, _ in run]):
             text = " ".join("".join(word.text for word in sentence).split())
-            bare = tuple(replace(word, text=" ".join(word.text.split())) for word in sentence)
-            segments.append(Segment(sentence[0].start, max(word.end for word in sentence), speaker, text, bare))
+            bare = tuple(replace(word, text=" ".join(word.text.split())) for word in _in_step(sentence))
+            segments.append(Segment(bare[0].start, bare[-1].end, speaker, text, bare, language=language))
     return segments
 
 
@@ -33,7 +37,9 @@ def mark_overlaps(segments: Sequence[Segment], turns: Sequence[Turn]) -> list[Se
 def _speakers(words: Sequence[Word], turns: Sequence[Turn]) -> list[str]:
     """The best path through each word's nearby speakers. Word times are rough, so sentences tip the balance."""
     costs = [0.0, *(0.0 if ends_sentence(word.text) else CHANGE_COST for word in words[:-1])]
-    return best_path(_fits(words, turns), costs)
+    by_time = sorted(words, key=lambda word: word.start)
+    fits = dict(zip(by_time, _fits(by_time, turns), strict=True))
+    return best_path((fits[word] for word in words), costs[: len(words)])
 
 
 def _fits(words: Sequence[Word], turns: Sequence[Turn]) -> Iterator[dict[str, float]]:
@@ -51,6 +57,14 @@ def _fits(words: Sequence[Word], turns: Sequence[Turn]) -> Iterator[dict[str, fl
             if turn is closest or word.shared_with(turn) > -NEARBY:
                 fits[turn.speaker] = word.shared_with(turn)
         yield fits
+
+
+def _in_step(words: list[Word]) -> Iterator[Word]:
+    """Words from two windows may disagree about their times, but none may begin before the one before it ends."""
+    reached = words[0].start
+    for word in words:
+        start, reached = max(word.start, reached), max(word.end, reached)
+        yield replace(word, start=start, end=reached)
 
 
 def _sentences(words: list[Word]) -> Iterator[list[Word]]:

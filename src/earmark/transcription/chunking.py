@@ -1,23 +1,30 @@
-"""Packs speech into Whisper's 30 s windows, cutting at pauses and leaving long silences out."""
+"""Cuts turns into phrases at their pauses, and packs phrases into the windows that a recogniser hears."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from earmark.audio.samples import RATE
-from earmark.timeline import Span, merged, total_duration
+from earmark.timeline import Span, Turn, merged, total_duration
 from earmark.vad.detector import VoiceActivity
 
-WINDOW = 30.0  # seconds
-SHORTEST_FULL = 20.0  # a window that must be cut is cut after this
-MARGIN = 0.25  # seconds kept either side of speech
+SHORTEST_PHRASE = 2.5  # seconds, where a turn is cut; less tells too little about its language
+USUAL_PHRASE, LONGEST_PHRASE = 8.0, 16.0  # the first is passed only if there is no pause before it
+PAUSE = 0.15  # seconds of silence at which a phrase may end
+MARGIN = 0.25  # seconds heard either side of a phrase, so that a turn that is a little off cuts no word
 KEPT_PAUSE = 0.5  # seconds, besides the margins
+BREAK = 1.5  # seconds of pause that end one speaker's window
 
 
 @dataclass(frozen=True)
 class Window:
-    """Stretches of the recording, which Whisper hears joined."""
+    """Phrases that a recogniser hears as one clip."""
 
-    spans: tuple[Span, ...]
+    phrases: tuple[Turn, ...]
+
+    @property
+    def spans(self) -> list[Span]:
+        """The stretches of the recording that are joined to make the clip. Long pauses are left out."""
+        return merged((Span(max(p.start - MARGIN, 0), p.end + MARGIN) for p in self.phrases), gap=KEPT_PAUSE)
 
     @property
     def duration(self) -> float:
@@ -34,27 +41,56 @@ class Window:
         return moved.within(span)
 
 
-def plan_windows(speech: Sequence[Span], pauses: VoiceActivity) -> list[Window]:
-    """Windows that hold all of `speech` once, in order."""
-    whole = Span(0, pauses.length / RATE)
-    padded = (Span(span.start - MARGIN, span.end + MARGIN).within(whole) for span in speech)
+def phrases_of(turns: Sequence[Turn], pauses: VoiceActivity) -> list[Turn]:
+    """Phrases that cover the time of `turns`, in order.
+
+    A turn that lies wholly within another gets none, since a recogniser would hear the same words in it again.
+    """
+    phrases: list[Turn] = []
+    reached = float("-inf")
+    for turn in sorted(turns, key=lambda turn: (turn.start, -turn.end)):
+        if turn.end > max(reached, turn.start):
+            phrases += _cut(turn, pauses)
+            reached = turn.end
+    return sorted(phrases, key=lambda phrase: phrase.start)
+
+
+def plan_windows(phrases: Sequence[Turn], longest: float, *, mix_speakers: bool) -> list[Window]:
+    """Windows of up to `longest` seconds that hold each phrase once."""
     windows: list[Window] = []
-    filling: list[Span] = []
-    for span in merged(padded, gap=KEPT_PAUSE):
-        while span.duration > WINDOW - (used := total_duration(filling)):
-            if not filling or (used < SHORTEST_FULL and span.duration > SHORTEST_FULL):
-                cut = _pause_in(Span(span.start + SHORTEST_FULL - used, span.start + WINDOW - used), pauses)
-                filling.append(Span(span.start, cut))
-                span = Span(cut, span.end)
-            windows.append(Window(tuple(filling)))
-            filling = []
-        if span.duration > 0:
-            filling.append(span)
-    return [*windows, Window(tuple(filling))] if filling else windows
+    filling: dict[str, int] = {}  # the place in `windows` that each speaker's next phrase may join
+    for phrase in phrases:
+        speaker = "" if mix_speakers else phrase.speaker
+        if (place := filling.get(speaker)) is not None:
+            before = windows[place].phrases
+            grown = Window((*before, phrase))
+            pause = phrase.start - before[-1].end
+            unbroken = mix_speakers or pause <= 0 or (pause < BREAK and place == len(windows) - 1)
+            if unbroken and grown.duration <= longest:
+                windows[place] = grown
+                continue
+        filling[speaker] = len(windows)
+        windows.append(Window((phrase,)))
+    return windows
 
 
-def _pause_in(span: Span, pauses: VoiceActivity) -> float:
-    """The middle of the longest silence, or the span's end when there is none."""
+def _cut(turn: Turn, pauses: VoiceActivity) -> Iterator[Turn]:
+    start, last_cut = turn.start, turn.end - SHORTEST_PHRASE
+    while start + SHORTEST_PHRASE < last_cut:
+        usual, longest = (
+            Span(start + SHORTEST_PHRASE, min(start + most, last_cut)) for most in (USUAL_PHRASE, LONGEST_PHRASE)
+        )
+        cut = _pause_in(usual, pauses, PAUSE) or _pause_in(longest, pauses, PAUSE)
+        if cut is None and turn.end - start <= LONGEST_PHRASE:
+            break
+        cut = cut or _pause_in(longest, pauses, 0) or longest.end
+        yield Turn(start, cut, turn.speaker)
+        start = cut
+    yield Turn(start, turn.end, turn.speaker)
+
+
+def _pause_in(span: Span, pauses: VoiceActivity, least: float) -> float | None:
+    """The middle of the longest silence, if that lasts `least` seconds."""
     seconds = pauses.frame_length / RATE
     silence = pauses.longest_silence(int(span.start / seconds) + 1, int(span.end / seconds))
-    return sum(silence) / 2 * seconds if silence else span.end
+    return sum(silence) / 2 * seconds if silence and (silence[1] - silence[0]) * seconds >= least else None

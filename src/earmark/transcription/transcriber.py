@@ -1,84 +1,147 @@
-"""Transcribes a recording's speech, and listens again to whatever Whisper passed over."""
+"""From a recording's turns to its words: finds each phrase's language, and has the right recogniser read it."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, replace
+from statistics import fmean
 
 from earmark.audio.recording import Recording
-from earmark.progress import report
-from earmark.timeline import Span, Word, clipped, merged, nearest, total_duration, without
-from earmark.transcription.base import Decoding, Transcriber
-from earmark.transcription.chunking import Window, plan_windows
+from earmark.progress import tracked
+from earmark.timeline import Segment, Span, Turn, Word, clipped, merged, nearest, without
+from earmark.transcription.attribution import attribute
+from earmark.transcription.base import Decoding, Listener, Odds, Transcriber
+from earmark.transcription.chunking import phrases_of
+from earmark.transcription.languages import by_ear, by_spelling, choose
+from earmark.transcription.reading import Reader, Reading
+from earmark.transcription.seams import joined
 from earmark.vad.detector import VoiceActivity
 from earmark.workers import Workers
 
-BATCH = 4  # windows decoded together; the decoder's time goes into reading its weights
-LANGUAGE_WINDOWS = 4
-LONGEST_WORD = 1.5  # seconds; Whisper stretches a word over speech that it skips
-SKIPPED = 1.5  # seconds of voice without a word that earn a second pass
+FLUENT = 0.88  # Parakeet's mean word probability is above this in clear speech of its languages, and below it in others
+WORTH_ASKING = 1.5  # seconds; a shorter phrase could not outweigh what its speaker says clearly elsewhere
+LISTENED = 6.0  # seconds of a phrase by which its language is told
+LISTENED_TOGETHER = 6  # phrases
+PAUSE_IN_SPEECH = 0.3  # seconds; without turns, a longer pause may be a change of speaker
+
+
+@dataclass(frozen=True)
+class Recognisers:
+    """Each is loaded, and fetched if need be, only when it is called for."""
+
+    main: Callable[[], Transcriber]
+    spare: Callable[[], Transcriber]  # a Whisper, for a language or a translation that `main` cannot write
+    scout: Callable[[], Transcriber]  # a small Whisper, which tells cheaply whether `spare` is needed
+
+    def first(self, decoding: Decoding) -> Transcriber:
+        """Returns the one that reads first, once it is sure that what `decoding` asks can be done."""
+        main = self.main()
+        lacked = [code for code in decoding.languages if code not in main.languages]
+        if isinstance(main, Listener) or not (lacked or decoding.translate):
+            main.check(decoding)
+            return main
+        self.spare().check(decoding if decoding.translate else replace(decoding, language=",".join(lacked)))
+        return self.spare() if decoding.translate or lacked == decoding.languages else main
+
+
+@dataclass(frozen=True)
+class Transcript:
+    segments: list[Segment]
+    models: dict[str, str]  # for each language that was spoken, the model that wrote it
 
 
 def transcribe(
-    model: Transcriber,
+    models: Recognisers,
     workers: Workers,
     recording: Recording,
     speech: Sequence[Span],
+    turns: Sequence[Turn],
     activity: VoiceActivity,
     decoding: Decoding,
-) -> tuple[list[Word], str | None]:
-    """The words, in order and each inside `speech`, and their language. Pauses come from `activity`."""
-    windows = plan_windows(speech, activity)
-    if not windows:
-        return [], decoding.language
-    early: dict[Window, Any] = {}
-
-    def encode(window: Window) -> Any:
-        return early.pop(window, None) or model.encode(recording.read_spans(window.spans))
-
-    report("Transcribing", 0, len(windows))
-    if decoding.language is None:  # from windows all over the recording, so that no opening decides alone
-        sample = windows[:: -(-len(windows) // LANGUAGE_WINDOWS)]
-        early.update(zip(sample, list(workers.map(encode, sample)), strict=True))
-        decoding = replace(decoding, language=model.language_of(list(early.values())))
+) -> Transcript:
+    """Writes down `speech`, and gives each word to a speaker of `turns`, if any. Pauses come from `activity`."""
+    spoken = [Turn(part.start, part.end, turn.speaker) for turn in turns for part in clipped(speech, turn)]
+    spoken += [Turn(span.start, span.end, "") for span in merged(without(speech, merged(turns)), gap=PAUSE_IN_SPEECH)]
     voiced = [part for span in activity.active_spans() for part in clipped(speech, span)]
-
-    def decode(batch: Sequence[Window]) -> list[Word]:
-        heard = model.decode([encode(window) for window in batch], decoding)
-        return [_placed(w, window, voiced, speech) for window, words in zip(batch, heard, strict=True) for w in words]
-
-    def run(windows: Sequence[Window], stage: str) -> list[Word]:
-        words, done, batches = [], 0, _batches(windows, model.at_once)
-        for batch, found in zip(batches, workers.map(decode, batches), strict=True):
-            words += found
-            done += len(batch)
-            report(stage, done, len(windows))
-        return words
-
-    words = run(windows, "Transcribing")
-    if not decoding.translate:  # a translation does not keep step with the speech
-        gaps = _skipped(words, voiced, recording.duration)
-        again = run([w for gap in gaps for w in plan_windows(clipped(speech, gap), activity)], "Listening again")
-        words += [replace(w, start=part.start, end=part.end) for w in again for part in clipped(gaps, w)[-1:]]
-    return sorted(words, key=lambda word: word.start), decoding.language
+    scribe = _Scribe(models, workers, recording, Reader(recording, voiced, workers), decoding)
+    heard = joined(scribe.readings(phrases_of(spoken, activity)))
+    words = [_inside(speech, word) for word, _ in heard]
+    segments = attribute(words, turns, [reading.language for _, reading in heard])
+    return Transcript(segments, {reading.language: reading.model for _, reading in heard if reading.language})
 
 
-def _batches(windows: Sequence[Window], threads: int) -> list[Sequence[Window]]:
-    """Even batches, as many for each thread."""
-    count = min(len(windows), -(-len(windows) // (BATCH * threads)) * threads)
-    return [windows[len(windows) * n // count : len(windows) * (n + 1) // count] for n in range(count)]
+@dataclass(frozen=True)
+class _Scribe:
+    models: Recognisers
+    workers: Workers
+    recording: Recording
+    reader: Reader
+    decoding: Decoding
+
+    def readings(self, phrases: list[Turn]) -> list[Reading]:
+        model, asked = self.models.first(self.decoding), self.decoding.languages
+        allowed = asked or list(model.languages)
+        if len(allowed) == 1:
+            return self._read(model, dict.fromkeys(phrases, allowed[0]))
+        if isinstance(model, Listener):
+            return self._read(model, choose(self._listen(model, phrases), allowed))
+
+        # Parakeet is told no language, so it reads first, and its draft is the evidence.
+        drafts = self.reader.read(model, phrases, self.decoding)
+        languages = self._languages_of(drafts, model)
+        kept = []
+        for draft in drafts:
+            language, *others = {languages[phrase] for phrase in draft.window.phrases}
+            if language in model.languages and not others:
+                kept.append(replace(draft, language=language))
+                for phrase in draft.window.phrases:
+                    del languages[phrase]
+        return kept + self._read(model, languages)
+
+    def _languages_of(self, drafts: list[Reading], model: Transcriber) -> dict[Turn, str]:
+        """Goes by a draft's spelling where it is fluent. Where it is not, ever larger models listen."""
+        words = dict(sorted(((p, d.words_in(p)) for d in drafts for p in d.window.phrases), key=lambda e: e[0].start))
+        evidence = {phrase: by_spelling(words[phrase]) for phrase in words}
+        fluent = {
+            p for p, said in words.items() if said and _confidence(said) >= FLUENT and not self.reader.is_thin(p, said)
+        }
+        known = {phrase.speaker for phrase in fluent if phrase.duration >= WORTH_ASKING}
+        doubted = [p for p in words if p not in fluent and (p.duration >= WORTH_ASKING or p.speaker not in known)]
+        allowed: Collection[str] = self.decoding.languages or model.languages
+        languages = choose(evidence, allowed)
+        if self.decoding.languages and set(allowed) <= set(model.languages):
+            return languages
+        for load in (self.models.scout, self.models.spare):
+            if doubted:
+                listener = load()
+                assert isinstance(listener, Listener)
+                evidence |= self._listen(listener, doubted)
+                languages = choose(evidence, self.decoding.languages or listener.languages)
+                doubted = [phrase for phrase in words if languages[phrase] not in model.languages]
+        return languages
+
+    def _listen(self, listener: Listener, phrases: list[Turn]) -> dict[Turn, Odds]:
+        def listen(batch: list[Turn]) -> list[Odds]:
+            middles = (Span(p.start + (cut := max(p.duration - LISTENED, 0) / 2), p.end - cut) for p in batch)
+            return listener.odds([self.recording.read_spans([middle]) for middle in middles])
+
+        by_length = sorted(phrases, key=lambda phrase: phrase.duration)
+        batches = [by_length[first : first + LISTENED_TOGETHER] for first in range(0, len(phrases), LISTENED_TOGETHER)]
+        answers = tracked(self.workers.map(listen, batches), len(batches), "Finding languages")
+        odds = dict(zip(by_length, (each for answer in answers for each in answer), strict=True))
+        return {phrase: by_ear(phrase, odds[phrase]) for phrase in phrases}
+
+    def _read(self, model: Transcriber, languages: Mapping[Turn, str]) -> list[Reading]:
+        readings = []
+        for language in dict.fromkeys(languages.values()):
+            phrases = sorted((p for p in languages if languages[p] == language), key=lambda phrase: phrase.start)
+            able = model if language in model.languages else self.models.spare()
+            readings += self.reader.read(able, phrases, replace(self.decoding, language=language))
+        return readings
 
 
-def _placed(word: Word, window: Window, voiced: Sequence[Span], speech: Sequence[Span]) -> Word:
-    """On the recording's clock and inside speech. Whisper counts the pause before a word as part of it."""
-    span = window.locate(word)
-    if parts := merged(clipped(voiced, span), gap=0.2):
-        if len(parts) > 1 and parts[0].start <= window.spans[0].start:
-            del parts[0]  # the window opens on the end of an earlier word
-        span = max(parts, key=lambda part: min(part.duration, 0.3) + part.end / 1e9)
-    span = span.within(nearest(speech, span))
-    return replace(word, start=max(span.start, span.end - LONGEST_WORD), end=span.end)
+def _confidence(words: Sequence[Word]) -> float:
+    return fmean([word.probability for word in words], [len(word.text) for word in words])
 
 
-def _skipped(words: Sequence[Word], voiced: Sequence[Span], duration: float) -> list[Span]:
-    gaps = without([Span(0, duration)], merged(words))
-    return [gap for gap in gaps if gap.duration > SKIPPED and total_duration(clipped(voiced, gap)) > SKIPPED]
+def _inside(speech: Sequence[Span], word: Word) -> Word:
+    span = word.within(nearest(speech, word))
+    return replace(word, start=span.start, end=span.end)

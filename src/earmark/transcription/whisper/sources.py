@@ -8,7 +8,7 @@ from pathlib import Path
 
 from earmark.errors import ModelUnavailableError, OptionError
 from earmark.models.cache import built
-from earmark.models.catalog import MODELS, File, Model
+from earmark.models.catalog import MODELS, WHISPER, File, Model
 from earmark.models.fetch import CONNECT_SECONDS, obtain, user_folder
 from earmark.progress import report
 
@@ -19,7 +19,7 @@ _TOKENIZER_BY_VOCABULARY = {51865: "base", 51866: "large-v3-turbo"}
 
 
 def prepare(name: str) -> Path:
-    pinned = {key: m for m in MODELS.values() if m.role == "words" for key in (m.name, m.repository)}
+    pinned = {key: m for m in MODELS.values() if m.implementation == WHISPER for key in (m.name, m.repository)}
     if name in pinned:
         own = user_folder(pinned[name])
         if own and (own / "model.bin").is_file():
@@ -30,7 +30,7 @@ def prepare(name: str) -> Path:
     repository = f"openai/whisper-{name}" if name in _OTHER_NAMES else name
     if repository.count("/") != 1 or repository.startswith(("/", ".", "~")):
         names = ", ".join([*(m.name for m in MODELS.values() if m.role == "words"), *_OTHER_NAMES])
-        raise OptionError(f"unknown Whisper model {name!r}; give a folder, a repository, or one of {names}")
+        raise OptionError(f"unknown recogniser {name!r}; give a folder, a repository, or one of {names}")
     model = Model(repository, "words", "", "huggingface", repository, "main", ())
     own = user_folder(model)
     if own and own.is_dir():
@@ -78,7 +78,7 @@ def _fetch_and_convert(model: Model, target: Path, downloads: Path) -> None:
 
 
 def _convert(files: dict[str, Path], target: Path, downloads: Path) -> None:
-    from earmark.transcription.convert import convert
+    from earmark.transcription.whisper.convert import convert
 
     try:
         config = json.loads(files["config.json"].read_bytes())

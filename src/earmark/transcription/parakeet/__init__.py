@@ -1,0 +1,1 @@
+"""NVIDIA's Parakeet: its graphs, the search for its tokens, and the recogniser that runs both."""

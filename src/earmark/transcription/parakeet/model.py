@@ -1,0 +1,98 @@
+"""Parakeet on ONNX Runtime: clips of audio in, timed words out."""
+
+import json
+import math
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import lru_cache, partial
+from pathlib import Path
+
+import numpy as np
+
+from earmark.arrays import Floats, levelled
+from earmark.errors import ModelError, ModelUnavailableError
+from earmark.models.cache import built
+from earmark.models.catalog import MODELS
+from earmark.models.fetch import obtain
+from earmark.models.runtime import Network
+from earmark.progress import report
+from earmark.timeline import Word
+from earmark.transcription.base import Decoding
+from earmark.transcription.parakeet.bias import Bias
+from earmark.transcription.parakeet.search import Token, search
+from earmark.transcription.parakeet.spelling import LANGUAGES
+from earmark.transcription.tokens import timed_words
+
+FRAME_SECONDS = 0.08
+FEWEST_SAMPLES, MOST_SAMPLES = 4000, 480_000  # a shorter clip is padded; the encoder knows no greater distances
+
+
+def prepare(name: str, device: str = "cpu") -> Path:
+    """Returns the folder of the model's graphs, which are int8 for the CPU and float for a GPU."""
+    model = MODELS[name]
+
+    def build(folder: Path, downloads: Path) -> None:
+        from earmark.transcription.parakeet.graph import build
+
+        tokenizer, checkpoint = (obtain(model, file, downloads) for file in model.files)
+        report("Converting Parakeet", 0, None)
+        build(checkpoint, folder, integer=device == "cpu")
+        tokens = json.loads(tokenizer.read_bytes())["model"]["vocab"]
+        # Tokens in angle brackets are the unknown one, and controls that other models of the family use.
+        pieces = [re.sub("^<.+>$", "", token).replace("▁", " ") for token in sorted(tokens, key=tokens.__getitem__)]
+        (folder / "pieces.json").write_text(json.dumps(pieces), "ascii")
+        report("Converting Parakeet", 1, 1)
+
+    return built(model if device == "cpu" else replace(model, repository=f"{model.repository}-float"), build)
+
+
+class Parakeet:
+    languages: Collection[str] = LANGUAGES
+    window = 20.0
+    batch = 24.0
+    fills_windows = False
+
+    def __init__(self, name: str, threads: int, device: str = "cpu") -> None:
+        folder = prepare(name, device)
+        self.name, self.at_once = name, threads
+        self._front, self._encoder = (Network(folder / f"{part}.onnx", device) for part in ("front", "encoder"))
+        self._step = Network(folder / "step.onnx", device)
+        try:
+            self._pieces: list[str] = json.loads((folder / "pieces.json").read_bytes())
+        except (OSError, ValueError) as error:
+            raise ModelUnavailableError(f"cannot load {folder}; delete it and run again ({error})") from error
+        self._bias = lru_cache(8)(partial(Bias, pieces=self._pieces))
+
+    def check(self, decoding: Decoding) -> None:
+        """Whatever Parakeet cannot do is given to Whisper instead."""
+
+    def transcribe(self, clips: Sequence[Floats], decoding: Decoding) -> list[list[Word]]:
+        bias = self._bias((*decoding.vocabulary, *self._rare_words(decoding.prompt or "")))
+        return [self._words(tokens) for tokens in search(self._step, self.encode(clips), bias, len(self._pieces))]
+
+    def encode(self, clips: Sequence[Floats]) -> list[Floats]:
+        """Returns each clip's frames, of 80 ms."""
+        if any(len(clip) > MOST_SAMPLES for clip in clips):
+            raise ModelError("Parakeet was given a clip of over 30 s")
+        padded = (np.pad(clip, (0, max(FEWEST_SAMPLES - len(clip), 0))) for clip in clips)
+        frames = [self._front.run(samples=levelled(clip, -23))[0] for clip in padded]
+        lengths = np.array([len(each) for each in frames], np.int64)
+        (encoded,) = self._encoder.run(frames=np.concatenate(frames), lengths=lengths)
+        return np.split(encoded, np.cumsum(lengths)[:-1])
+
+    def _rare_words(self, prompt: str) -> list[str]:
+        """Parakeet reads no prompt, so it is told to expect the prompt's words, but for those that are one token."""
+        return [word for word in re.findall(r"\w+(?:['.-]\w+)*", prompt) if f" {word}" not in self._pieces]
+
+    def _words(self, tokens: Sequence[Token]) -> list[Word]:
+        parts = [
+            Word(
+                token.frame * FRAME_SECONDS,
+                (token.frame + max(token.frames, 1)) * FRAME_SECONDS,
+                self._pieces[token.id] if number else f" {self._pieces[token.id].lstrip()}",
+                math.exp(token.log_probability),
+            )
+            for number, token in enumerate(tokens)
+        ]
+        return timed_words(parts, spaced=True)

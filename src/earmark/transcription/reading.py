@@ -1,0 +1,142 @@
+"""Has one recogniser read phrases of a recording, and listen again to whatever it passed over."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from earmark.audio.recording import Recording
+from earmark.progress import report
+from earmark.timeline import Span, Turn, Word, clipped, merged, shared_duration, without
+from earmark.transcription.base import Decoding, Transcriber
+from earmark.transcription.chunking import Window, plan_windows
+from earmark.workers import Workers
+
+LONGEST_WORD = 1.5  # seconds; Whisper stretches a word over speech that it skips
+SECONDS_A_LETTER = 0.15  # in very slow speech
+FEWEST_LETTERS = 5.0  # for a second of voice; most speech has three times as many
+SKIPPED = 1.5  # seconds of a turn without a word that earn a second hearing
+LEAST_VOICE = 0.8  # seconds; of less, no words need be expected
+SURE = 0.6  # the mean probability that words need, if they come from where the speech detector heard little
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What a recogniser heard in one window. The words are in order, and on the recording's clock."""
+
+    window: Window
+    words: list[Word]
+    model: str
+    language: str | None
+
+    def words_in(self, phrase: Turn) -> list[Word]:
+        return [word for word in self.words if max(self.window.phrases, key=word.shared_with) == phrase]
+
+
+class Reader:
+    """Serves one recording. `voiced` is where the speech detector heard a voice."""
+
+    def __init__(self, recording: Recording, voiced: Sequence[Span], workers: Workers) -> None:
+        self._recording, self._voiced, self._workers = recording, voiced, workers
+
+    def read(self, model: Transcriber, phrases: Sequence[Turn], decoding: Decoding) -> list[Reading]:
+        readings = self._decode(model, _windows_for(model, phrases), decoding, "Transcribing")
+        if decoding.translate:  # a translation does not keep step with the speech
+            return readings
+        if model.fills_windows:  # Whisper takes a prompt for words already said, which is one reason why it skips
+            decoding = replace(decoding, prompt=None, vocabulary=())
+            readings = self._with_thin_phrases_alone(model, readings, decoding)
+        return self._with_gaps_filled(model, readings, decoding)
+
+    def is_thin(self, phrase: Turn, words: Sequence[Word]) -> bool:
+        """Tells whether `words` are too few for the voice in `phrase`."""
+        voice = shared_duration([phrase], self._voiced)
+        return voice >= LEAST_VOICE and _letters(words) < FEWEST_LETTERS * voice
+
+    def _with_thin_phrases_alone(
+        self, model: Transcriber, readings: list[Reading], decoding: Decoding
+    ) -> list[Reading]:
+        """The rest of such a phrase's window is read again too, since its words may have been laid over the phrase."""
+        plans: list[list[Window]] = []
+        for each in readings:
+            phrases, gaps = each.window.phrases, [gap for gap in _gaps(each) if self._has_voice(gap)]
+            thin = [p for p in phrases if self.is_thin(p, each.words_in(p)) or shared_duration([p], gaps) > SKIPPED]
+            rest = _windows_for(model, [phrase for phrase in phrases if phrase not in thin])
+            plans.append([*(Window((phrase,)) for phrase in thin), *rest] if thin else [])
+        fresh = iter(self._decode(model, [window for plan in plans for window in plan], decoding, "Listening again"))
+        chosen = []
+        for before, plan in zip(readings, plans, strict=True):
+            after = [next(fresh) for _ in plan]
+            chosen += after if sum(_letters(each.words) for each in after) > _letters(before.words) else [before]
+        return chosen
+
+    def _with_gaps_filled(self, model: Transcriber, readings: list[Reading], decoding: Decoding) -> list[Reading]:
+        gaps = [
+            (number, gap)
+            for number, each in enumerate(readings)
+            for gap in _gaps(each)
+            if self._has_voice(gap) or not model.fills_windows  # Whisper invents words where there is no voice
+        ]
+        windows = [Window((Turn(gap.start, gap.end, ""),)) for _, gap in gaps]
+        for (number, gap), again in zip(gaps, self._decode(model, windows, decoding, "Listening again"), strict=True):
+            before = readings[number].words
+            new = [word for word in again.words if word.shared_with(gap) > word.duration / 2]
+            if new and (self._has_voice(gap) or sum(word.probability for word in new) > SURE * len(new)):
+                readings[number] = replace(readings[number], words=sorted(before + new, key=lambda word: word.start))
+        return readings
+
+    def _has_voice(self, gap: Span) -> bool:
+        return shared_duration([gap], self._voiced) > LEAST_VOICE
+
+    def _decode(self, model: Transcriber, windows: list[Window], decoding: Decoding, stage: str) -> list[Reading]:
+        def decode(batch: list[Window]) -> list[list[Word]]:
+            return model.transcribe([self._recording.read_spans(window.spans) for window in batch], decoding)
+
+        heard: dict[Window, list[Word]] = {}
+        batches, total = _batches(model, list(dict.fromkeys(windows))), sum(window.duration for window in windows)
+        done = 0.0
+        if windows:
+            report(stage, done, total)
+        for batch, found in zip(batches, self._workers.map(decode, batches), strict=True):
+            for window, words in zip(batch, found, strict=True):
+                heard[window] = [placed(word, window, self._voiced) for word in words]
+                done += window.duration
+            report(stage, total if batch is batches[-1] else done, total)
+        return [Reading(window, heard[window], model.name, decoding.language) for window in windows]
+
+
+def placed(word: Word, window: Window, voiced: Sequence[Span]) -> Word:
+    """On the recording's clock, and on the voice. Whisper counts the pause before a word as part of it."""
+    span = window.locate(word)
+    if parts := merged(clipped(voiced, span), gap=0.2):
+        if len(parts) > 1 and parts[0].start <= window.spans[0].start:
+            del parts[0]  # the window opens on the end of an earlier word
+        span = max(parts, key=lambda part: min(part.duration, 0.3) + part.end / 1e9)
+    return replace(word, start=max(span.start, span.end - LONGEST_WORD), end=span.end)
+
+
+def _windows_for(model: Transcriber, phrases: Sequence[Turn]) -> list[Window]:
+    return plan_windows(phrases, model.window, mix_speakers=model.fills_windows)
+
+
+def _batches(model: Transcriber, windows: list[Window]) -> list[list[Window]]:
+    """Batches of about equal work, as many for each thread. Windows of like length go together, the longest first."""
+    windows = sorted(windows, key=lambda window: -window.duration)
+    costs = [model.window if model.fills_windows else window.duration for window in windows]
+    count = math.ceil(sum(costs) / model.batch / model.at_once) * model.at_once
+    batches: dict[int, list[Window]] = {}
+    before, share = 0.0, sum(costs) / max(count, 1)
+    for window, cost in zip(windows, costs, strict=True):
+        batches.setdefault(int((before + cost / 2) / share), []).append(window)
+        before += cost
+    return list(batches.values())
+
+
+def _gaps(reading: Reading) -> list[Span]:
+    """The long stretches of a window's phrases that no word accounts for."""
+    said = merged(Span(max(w.start, w.end - 0.3 - SECONDS_A_LETTER * _letters([w])), w.end) for w in reading.words)
+    return [gap for gap in without(merged(reading.window.phrases), said) if gap.duration > SKIPPED]
+
+
+def _letters(words: Sequence[Word]) -> int:
+    """Counts bytes, so that a character of a script that says a syllable with each counts for three letters."""
+    return sum(len(word.text.strip().encode()) for word in words)
