@@ -13,10 +13,12 @@ logging.getLogger(__name__).addHandler(logging.NullHandler())  # the program tha
 
 # Names are imported on first use, so that the command line starts quickly.
 _HOMES = {
-    "archive.dataset": "Clip clips",
+    "archive.clip_index": "Clip",
+    "archive.dataset": "clips",
     "archive.discovery": "UnknownVoice discover",
-    "archive.relabelling": "correct relabel",
-    "archive.saved": "export",
+    "archive.editing": "correct",
+    "archive.exporting": "export",
+    "archive.relabelling": "relabel",
     "archive.search": "Hit find",
     "errors": "AudioError EarmarkError EnrolmentError ModelError ModelUnavailableError OptionError ResultError "
     "VoicesError",
@@ -40,10 +42,12 @@ _HOMES = {
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
 
 if TYPE_CHECKING:
-    from earmark.archive.dataset import Clip, clips
+    from earmark.archive.clip_index import Clip
+    from earmark.archive.dataset import clips
     from earmark.archive.discovery import UnknownVoice, discover
-    from earmark.archive.relabelling import correct, relabel
-    from earmark.archive.saved import export
+    from earmark.archive.editing import correct
+    from earmark.archive.exporting import export
+    from earmark.archive.relabelling import relabel
     from earmark.archive.search import Hit, find
     from earmark.enrolment.voices import Voices
     from earmark.errors import (

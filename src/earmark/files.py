@@ -42,6 +42,16 @@ def scratch_beside(path: Path) -> Path:
     return path.with_name(f".earmark-{_PROCESS}-{secrets.token_hex(4)}.part")
 
 
+@contextmanager
+def locked(lock_file: Path) -> Iterator[None]:
+    """Waits for any other thread or process that holds this lock."""
+    from filelock import FileLock
+
+    lock_file.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(lock_file, poll_interval=0.01):
+        yield
+
+
 def cache_folder() -> Path:
     import platformdirs
 

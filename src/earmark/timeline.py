@@ -49,6 +49,7 @@ class Segment(Span):
     overlap: bool = False  # someone else speaks meanwhile
     speech_to_music: float | None = None  # dB; None where no music plays
     language: str | None = None  # the one that was spoken
+    edited: bool = False  # a person has changed its words or its speaker
 
 
 @dataclass(frozen=True, slots=True)

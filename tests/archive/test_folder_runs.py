@@ -72,16 +72,46 @@ def test_running_again_does_only_what_changed(here, clip):
     assert (here / "out/a.wav.txt").read_text() == earmark.detect_speech("in/a.wav", padding=0).render("txt")
 
 
-@pytest.mark.parametrize("name", ["a.wav.txt", "a.wav.json"])
-def test_edits_are_kept_until_overwrite(here, name):
+def test_an_edited_export_is_left_alone_and_blocks_nothing(here):
+    summary("--format", "txt", "--format", "srt")
+    (here / "out/a.wav.txt").write_text("mine")
+    done = run("vad", "in", "-o", "out", "--format", "txt", "--format", "srt", "--padding", "0")
+    assert done.returncode == 0 and done.stderr.count("a.wav.txt was edited") == 1
+    assert (here / "out/a.wav.txt").read_text() == "mine"
+    assert (here / "out/a.wav.srt").read_text() == earmark.detect_speech("in/a.wav", padding=0).render("srt")
+    assert summary("--padding", "0", "--overwrite").startswith("1 done, 1 up")
+    assert (here / "out/a.wav.txt").read_text() != "mine"
+
+
+def test_a_change_that_is_no_edit_is_kept_until_overwrite(here):
     summary()
-    edited = (here / "out" / name).read_text() + "\n"
-    (here / "out" / name).write_text(edited)
+    content = json.loads((here / "out/a.wav.json").read_text())
+    content["speech"][0]["start"] += 0.1
+    (here / "out/a.wav.json").write_text(edited := json.dumps(content))
     assert summary().endswith("0 failed")
     assert summary("--padding", "0").endswith("1 failed")
-    assert (here / "out" / name).read_text() == edited
+    assert (here / "out/a.wav.json").read_text() == edited
     assert summary("--padding", "0", "--overwrite").startswith("1 done, 1 up")
-    assert (here / "out" / name).read_text() != edited
+
+
+def test_another_folder_with_the_same_file_names_is_refused(here):
+    summary()
+    before = outputs(here / "out")
+    done = run("vad", "in/deep", "-o", "out")
+    assert done.returncode == 1 and "another recording" in done.stderr and outputs(here / "out") == before
+    shutil.move("in", "moved")
+    assert run("vad", "moved", "-o", "out").stderr.startswith("0 done, 2 up")
+
+
+def test_a_folder_from_the_first_release_is_up_to_date(here):
+    summary()
+    for stamp in (here / "out/.earmark").glob("*"):
+        content = json.loads(stamp.read_text() or "{}")
+        if isinstance(content.get("recipe"), dict):
+            options = json.dumps(["detect_speech", "campplus", None, {"channels": "mix", "vad": "silero"}])
+            del content["older"]
+            stamp.write_text(json.dumps(content | {"recipe": content["recipe"] | {"options": options}}))
+    assert summary().startswith("0 done, 2 up")
 
 
 def test_new_voices_redo_only_the_naming(lite, tmp_path, monkeypatch):

@@ -9,11 +9,14 @@ import pytest
 from helpers import INTERVIEW, SCRIPT, VOICES, read_media, run, words_in, write_media
 
 import earmark
-from earmark import NearMiss, Result, Segment, Speaker, Turn
+from earmark import NearMiss, Result, Segment, Span, Speaker, Turn
+from earmark.archive.editing import edit
 from earmark.archive.job import Job, process
 from earmark.archive.plan import plan_folder
 from earmark.audio.source import load_mono
 from earmark.pipeline.request import Diarize
+from earmark.results.edits import redacting, retexting
+from earmark.workers import Workers
 
 
 @pytest.fixture
@@ -79,7 +82,7 @@ def test_relabel_follows_the_library_and_updates_exports(saved, voices):
     saved.write_text(json.dumps(json.loads(saved.read_text()) | {"mine": 1}))
     saved.with_suffix(".txt").write_text("my own notes")
     done = run("relabel", saved, "--voices", voices.path)  # with the result's own voice model
-    assert done.returncode == 1 and "show.txt, which someone edited" in done.stderr
+    assert done.returncode == 0 and "show.txt was edited" in done.stderr
     assert names(saved) == ["Cori", "John"] and json.loads(saved.read_text())["mine"] == 1
     assert saved.with_suffix(".srt").read_text() == Result.load(saved).render("srt")
     assert saved.with_suffix(".txt").read_text() == "my own notes"
@@ -118,8 +121,8 @@ def test_a_correction_outlives_relabel_and_rerun(lite, voices, tmp_path):
     assert names(path) == [None, "Cora"]
     assert rerun(start=10.3).status == "done"  # the second speaker is now S1
     assert names(path) == ["Cora", None]
-    assert "fits no speaker" in rerun(speakers=1).messages[0]
-    earmark.correct(path, {}, withdraw=["S1", "S2"])
+    assert rerun(speakers=1).status == "done" and names(path)[:2] == [None, "Cora"]
+    earmark.correct(path, {}, withdraw=[each.id for each in Result.load(path).speakers])
     assert rerun().status == "done" and names(path) == ["Cora", "John"]
     with pytest.raises(earmark.ResultError, match="no speaker S7, only S1, S2"):
         earmark.correct(path, {"S7": "Ada"})
@@ -154,8 +157,8 @@ def test_export(saved, tmp_path):
     assert run("export", ".", "--format", "csv", "--format", "html", "-o", "out").returncode == 0
     assert (tmp_path / "out/show.csv").read_text() == result.render("csv")
     (tmp_path / "out/show.csv").write_text("edited")
-    with pytest.raises(earmark.ResultError, match="was edited"):
-        earmark.export(saved, "csv", "out")
+    assert [path.name for path in earmark.export(saved, ["csv", "vtt"], "out")] == ["show.vtt"]
+    assert (tmp_path / "out/show.csv").read_text() == "edited"
     assert run("export", saved, "--format", "txt", "-o", saved).returncode == 2
     assert Result.load(saved) == result
 
@@ -176,7 +179,65 @@ def test_clips_hold_one_voice_and_all_of_their_words(saved, lite, voices, tmp_pa
         assert (heard[0], heard[-1]) == (listed[0], listed[-1])
     assert run("clips", saved, "-o", "set", "--speaker", "john", "--keep-music").returncode == 0
     listed = [json.loads(line) for line in (tmp_path / "set/metadata.jsonl").read_text().splitlines()]
-    assert {line["speaker"] for line in listed} == {"John"} and len(listed) == len(list(tmp_path.glob("set/*/*.wav")))
+    assert {line["speaker"] for line in listed} == {"Cori", "John"} and len(listed) == len(
+        list(tmp_path.glob("set/*/*.wav"))
+    )
+
+
+def test_clips_again_loses_no_clip_and_no_edit(saved, tmp_path):
+    def rows():
+        found = [json.loads(line) for line in metadata.read_text().splitlines()]
+        assert all((tmp_path / "set" / row["file_name"]).is_file() for row in found)
+        return sorted(found, key=lambda row: row["start"])
+
+    def cut(**options):
+        return earmark.clips(saved, "set", **{"keep_music": True, "min_seconds": 1, "max_seconds": 6} | options)
+
+    metadata = tmp_path / "set/metadata.jsonl"
+    earmark.correct(saved, {"S2": "John"})
+    list(Workers(2).map(lambda speaker: cut(speaker=speaker), ["S1", "John"]))
+    first, deleted, *rest = rows()
+    assert len(rest) + 2 == len(list(tmp_path.glob("set/*/*.wav"))) and len({row["speaker"] for row in rest}) == 2
+    mine = [first | {"text": "Mine.", "split": "test"}, *rest]
+    metadata.write_text("".join(json.dumps(row) + "\r\n" for row in mine), "utf-8-sig")
+    with pytest.raises(earmark.OptionError, match="did you mean John"):
+        cut(speaker="Jhon")
+    cut()
+    assert rows() == mine
+    cut(max_seconds=12)
+    assert rows()[0] == mine[0] and all(row["start"] != deleted["start"] for row in rows())
+    secret = Span(first["start"] + 0.3, first["start"] + 0.8)
+    edit(saved, lambda view: redacting(view, secret))
+    cut()
+    assert rows() and all(secret.shared_with(Span(row["start"], row["end"])) <= 0 for row in rows())
+    assert not (tmp_path / "set" / first["file_name"]).exists()
+
+
+def test_a_translation_gives_no_clips(saved):
+    replace(Result.load(saved), options={"task": "transcribe", "translate": True}).save(saved)
+    with pytest.raises(earmark.ResultError, match="translation"):
+        earmark.clips(saved, "set")
+
+
+def test_relabel_keeps_names_without_a_library_and_a_correction_made_meanwhile(saved, voices, tmp_path, monkeypatch):
+    rename = earmark.Pipeline.rename
+
+    def slow(*arguments, **options):
+        earmark.correct(saved, {"S1": "Ada"})
+        return rename(*arguments, **options)
+
+    monkeypatch.setattr(earmark.Pipeline, "rename", slow)
+    earmark.relabel(saved, voices=voices)
+    with pytest.raises(earmark.OptionError, match="nobody is enrolled"):
+        earmark.relabel(saved, voices=earmark.Voices(tmp_path / "empty.db"))
+    assert names(saved) == ["Ada", "John"]
+
+
+def test_corrections_at_the_same_time_are_all_kept(saved):
+    count = len(Result.load(saved).segments)
+    list(Workers(4).map(lambda n: edit(saved, lambda view: retexting(view, n, f"Line {n}.")), range(count)))
+    assert [each.text for each in Result.load(saved).segments] == [f"Line {n}." for n in range(count)]
+    assert saved.with_suffix(".srt").read_text() == Result.load(saved).render("srt")
 
 
 def test_clips_leave_out_music_and_overlap(lite, jingle, tmp_path):

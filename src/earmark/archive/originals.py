@@ -6,12 +6,12 @@ from pathlib import Path, PurePath
 
 from earmark.errors import AudioError
 from earmark.files import PathLike, sha256_of, walk
+from earmark.results.content import Content
 from earmark.results.outputs import Output
-from earmark.results.result import Result
 
 
 def original_audio(
-    result: Result, saved_at: Path | None, moved_to: PathLike | None = None, *, force: bool = False
+    result: Content, saved_at: Path | None, moved_to: PathLike | None = None, *, force: bool = False
 ) -> Path:
     """`moved_to` is the file, or a folder to search. With `force`, changed content is taken on trust."""
     changed = None
@@ -33,7 +33,7 @@ def original_audio(
     )
 
 
-def _candidates(result: Result, saved_at: Path | None, moved_to: Path | None) -> Iterator[Path]:
+def _candidates(result: Content, saved_at: Path | None, moved_to: Path | None) -> Iterator[Path]:
     source = PurePath(result.source or "-")
     if moved_to is not None:
         if moved_to.is_dir():

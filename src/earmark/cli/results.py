@@ -63,7 +63,7 @@ def relabel(
     setup: Given,
 ) -> None:
     """Name saved results' speakers again, or correct a name."""
-    from earmark.archive import relabelling
+    from earmark.archive import editing, relabelling
     from earmark.cli.terminal import failures, say, watching
 
     if corrections or unset:
@@ -72,7 +72,7 @@ def relabel(
         if not all("=" in each for each in corrections or ()):
             raise OptionError("--set takes ID=NAME, such as S2=Cori")
         names = {id.strip(): name for id, _, name in (each.partition("=") for each in corrections or ())}
-        relabelling.correct(results[0], names, withdraw=unset or (), voices=voices)
+        editing.correct(results[0], names, withdraw=unset or (), voices=voices)
         return
     with failures() as on_error:
         with watching():
@@ -94,7 +94,7 @@ def export(
     results: o.Results, formats: o.Formats = None, output: o.Output = None, overwrite: o.Overwrite = False
 ) -> None:
     """Write saved results in other formats."""
-    from earmark.archive import saved
+    from earmark.archive import exporting
     from earmark.cli.outputs import chosen_formats, writes_a_folder
     from earmark.cli.terminal import deliver, failures, watching
     from earmark.results.formats import WRITERS
@@ -104,8 +104,8 @@ def export(
     formats = chosen_formats(formats, output, list(WRITERS))
     if writes_a_folder(results, formats, output):
         with failures() as on_error, watching():
-            saved.export(results, formats, str(output), overwrite=overwrite, on_error=on_error)
+            exporting.export(results, formats, str(output), overwrite=overwrite, on_error=on_error)
     elif output:
-        saved.export_one(Result.load(results[0]), results[0], formats[0], Path(output), overwrite=overwrite)
+        exporting.export_one(Result.load(results[0]), results[0], formats[0], Path(output), overwrite=overwrite)
     else:
         deliver(Result.load(results[0]).render(formats[0]))

@@ -2,14 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass
+from itertools import chain
 from typing import Any, Literal, Self
 
 import msgspec
 
 from earmark.errors import ResultError
+from earmark.results.seal import Seal
 from earmark.timeline import Segment, Span, Speaker, Turn
 
 SCHEMA = 1
+LATEST = 1000 * 3600  # seconds; a part of a recording may start past the limit on length
 BEST_EFFORT = " (best effort)"
 
 
@@ -65,11 +68,15 @@ class Content:
         """The JSON form, with numbers rounded to three decimals."""
         always = {"source"} if self.segments is None else {"source", "language"}
         content = {name: value for name, value in plain(self).items() if value is not None or name in always}
-        return {"schema": SCHEMA, **content}
+        return {"schema": SCHEMA, **content, "seal": self.seal().packed()}
+
+    def seal(self) -> Seal:
+        rest = [*(self.speech or ()), *(self.music or ())]
+        return Seal.of(self.speakers or (), self.turns or (), self.segments or (), rest)
 
     def rounded(self) -> Self:
         """As it would be after saving and loading."""
-        return self.from_dict(self.to_dict())
+        return msgspec.convert(plain(self), type(self))
 
     @classmethod
     def from_dict(cls, content: Mapping[str, Any]) -> Self:
@@ -79,9 +86,15 @@ class Content:
         if schema > SCHEMA:
             raise ResultError(f"it has schema {schema}, and this earmark reads up to {SCHEMA}; upgrade earmark")
         try:
-            return msgspec.convert(content, cls)  # it ignores keys that it does not know, so users may add their own
+            found = msgspec.convert(content, cls)  # it ignores keys that it does not know, so users may add their own
         except msgspec.ValidationError as error:
             raise ResultError(f"it is not a whole earmark result ({error})") from error
+        spans = chain(found.speech or (), found.music or (), found.turns or (), found.segments or ())
+        words = (word for segment in found.segments or () for word in segment.words)
+        for span in chain([Span(found.audio.start if found.audio else 0, found.duration)], spans, words):
+            if not (0 <= span.start <= LATEST and 0 <= span.end <= LATEST):  # NaN fails too
+                raise ResultError(f"it has an impossible time, from {span.start} to {span.end} seconds")
+        return found
 
 
 def utf8(text: str) -> bytes:

@@ -1,26 +1,30 @@
 """Writes output files whole or not at all, and knows its own work from a person's edits.
 
-Each output has a stamp: the hashes that earmark gave it, and the recipe behind the newest. The stamp is
+Each output has a stamp: the hashes that earmark gave it, and the recipes behind them. The stamp is
 written before the output takes its place and also lists the hash that it replaces, so that a crash at
 any point leaves a file that is still known as ours.
 """
 
 import hashlib
 import json
+import logging
 import os
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cached_property
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from earmark.errors import ResultError
-from earmark.files import absolute, atomic, cache_folder, scratch_beside, sha256_of, write_atomically
+from earmark.files import absolute, atomic, cache_folder, locked, scratch_beside, sha256_of, write_atomically
 
 STAMPS = ".earmark"
 _EMPTY = hashlib.sha256().hexdigest()  # such as mktemp leaves
+
+
+class EditedError(ResultError):
+    """A file in the way is not earmark's own work."""
 
 
 @dataclass
@@ -37,18 +41,21 @@ class Output:
         runs = (cls(path, folder, overwrite) for folder in path.parents if (folder / STAMPS).is_dir())
         return next((each for each in runs if each.stamped), cls(path, None, overwrite))
 
-    @cached_property
+    @property
     def _stamp_path(self) -> Path:
         folder = self.root / STAMPS if self.root else cache_folder() / "stamps"
         key = self.path.relative_to(self.root) if self.root else self.path.resolve()
         return folder / hashlib.sha256(os.fsencode(key.as_posix())).hexdigest()[:32]
 
-    @cached_property
+    @property
     def _stamp(self) -> dict[str, Any]:
         try:
             return dict(json.loads(self._stamp_path.read_bytes()))
         except (OSError, ValueError):
             return {"new": None, "old": None, "recipe": None}
+
+    def lock(self) -> AbstractContextManager[None]:
+        return locked(self._stamp_path.with_suffix(".lock"))
 
     @property
     def stamped(self) -> bool:
@@ -57,25 +64,36 @@ class Output:
     @property
     def untouched(self) -> bool:
         """Whether it is there, just as earmark wrote it."""
-        return _digest(self.path) in {self._stamp["new"], self._stamp["old"]} - {None}
+        stamp = self._stamp
+        return _digest(self.path) in {stamp["new"], stamp["old"]} - {None}
 
     @property
     def remembered_audio(self) -> Path | None:
-        return Path(self._stamp["audio"]) if self._stamp.get("audio") else None
+        audio = self._stamp.get("audio")
+        return Path(audio) if audio else None
 
     @property
-    def recipe(self) -> Any:
-        """What the file now there was made from. An edited file keeps its recipe, unless it may be overwritten."""
-        digest = _digest(self.path)
+    def last_recipe(self) -> Any:
+        """What the file now there was made from, before any edits."""
+        digest, stamp = _digest(self.path), self._stamp
         if digest is None:
             return None
-        kept_edit = digest != self._stamp["old"] and not self.overwrite
-        return self._stamp["recipe"] if digest == self._stamp["new"] or kept_edit else None
+        return stamp.get("older") if digest == stamp["old"] != stamp["new"] else stamp["recipe"]
+
+    def is_made_from(self, recipe: Any) -> bool:
+        """An edited file counts, unless it may be overwritten."""
+        return self.last_recipe == recipe and (not self.overwrite or self.untouched)
+
+    def is_replaceable(self, *also_ours: str | None) -> bool:
+        stamp = self._stamp
+        return self.overwrite or _digest(self.path) in (None, _EMPTY, stamp["new"], stamp["old"], *also_ours)
 
     def check_replaceable(self, *also_ours: str | None) -> None:
-        ours = (None, _EMPTY, self._stamp["new"], self._stamp["old"], *also_ours)
-        if not self.overwrite and _digest(self.path) not in ours:
-            raise ResultError(f"{self.path} was edited, or is not earmark's; --overwrite replaces it")
+        if not self.is_replaceable(*also_ours):
+            raise EditedError(f"{self.path} was edited, or is not earmark's; --overwrite replaces it")
+
+    def write_bytes(self, recipe: Any, content: bytes, *, overwrite: bool = False) -> None:
+        replace(self, overwrite=self.overwrite or overwrite).write(recipe, lambda scratch: scratch.write_bytes(content))
 
     def write(self, recipe: Any, make: Callable[[Path], object], *, folder: bool = False) -> None:
         """`make` fills the path that it is given."""
@@ -115,13 +133,22 @@ class Output:
         new = _digest(scratch)
         self.check_replaceable(new)
         audio = str(absolute(self.audio)) if self.audio else self._stamp.get("audio")
-        self._stamp = {"new": new, "old": _digest(self.path), "recipe": recipe, "audio": audio}
-        write_atomically(self._stamp_path, json.dumps(self._stamp).encode())
+        stamp = {"new": new, "old": _digest(self.path), "recipe": recipe, "audio": audio, "older": self.last_recipe}
+        write_atomically(self._stamp_path, json.dumps(stamp).encode())
 
 
-def basis_of(saved: Output) -> str | None:
-    """The recipe of the other formats that a folder run makes from a saved JSON result."""
-    return sha256_of(saved.path) + saved.recipe["content"] if saved.recipe else None
+@contextmanager
+def sparing_edits() -> Iterator[None]:
+    """An export that someone has edited is left alone with a warning, and stops nothing else."""
+    try:
+        yield
+    except EditedError as error:
+        logging.getLogger(__name__).warning("%s", error)
+
+
+def basis_of(saved: bytes) -> str:
+    """The recipe of an export is the hash of the JSON that it is made from."""
+    return hashlib.sha256(saved).hexdigest()
 
 
 def _digest(path: Path) -> str | None:

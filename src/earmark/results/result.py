@@ -1,13 +1,15 @@
 """What every task returns: the content, with the means to write and read it."""
 
-import json
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, Self
 
 from earmark.errors import ResultError
 from earmark.files import PathLike, write_atomically
 from earmark.results.content import Content, utf8
 from earmark.results.formats import writer_for
+from earmark.results.history import History
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,11 +31,14 @@ class Result(Content):
             raise ResultError(f"cannot write {path}: {error.strerror}") from error
 
     @classmethod
-    def load(cls, path: PathLike) -> "Result":
-        try:
-            return cls.from_dict(json.loads(Path(path).read_bytes()))
-        except OSError as error:
-            raise ResultError(f"cannot read {path}: {error.strerror}") from error
-        except (ValueError, RecursionError) as error:
-            cause = error if isinstance(error, ResultError) else f"it is not JSON ({error})"
-            raise ResultError(f"cannot read {path}: {cause}") from error
+    def of(cls, content: Content) -> Self:
+        return cls(**vars(content))
+
+    @classmethod
+    def from_dict(cls, content: Mapping[str, Any]) -> Self:
+        return cls.of(History.from_dict(content).view)
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        """Reads a saved result as people have edited it."""
+        return cls.of(History.load(path).view)

@@ -14,13 +14,13 @@ from fastapi import APIRouter, Body, Query, Request, Response
 from fastapi.responses import FileResponse
 from starlette.concurrency import run_in_threadpool
 
-from earmark.archive.corrections import with_corrections
-from earmark.archive.relabelling import correction
+from earmark.archive.editing import calling
 from earmark.audio.samples import RATE
 from earmark.audio.source import Selection, opened
 from earmark.audio.write import write_audio
 from earmark.errors import EarmarkError
 from earmark.pipeline.pipeline import Pipeline
+from earmark.results.overlay import applied
 from earmark.results.result import Result
 from earmark.server.people import ServedVoices
 from earmark.server.refusals import Refusal
@@ -180,10 +180,10 @@ def routes(pipeline: Pipeline, queue: WorkQueue, jobs: Jobs, voices: ServedVoice
         """Records who a speaker is, or with no name that they are unknown, and names the others afresh."""
 
         def work(result: Result) -> Result:
-            result.speaker(speaker)
-            if enroll and (tidy := correction(name, voices.path).name):
+            named = applied(result, calling(result, speaker, name, voices.path), result)
+            if enroll and (tidy := named.speaker(speaker).name):
                 voices.library().enroll_speaker(tidy, result, speaker, audio=job.audio, force=force)
-            result = with_corrections(result, {speaker: correction(name, voices.path)})
+            result = applied(result, calling(result, speaker, name, voices.path), result)
             return pipeline.rename(result, job.audio)
 
         async with (job := jobs.get(id)).lock:

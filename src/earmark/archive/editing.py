@@ -1,0 +1,57 @@
+"""People's corrections of a saved result. The command, Python and the page all make them here."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from functools import partial
+
+from earmark.archive.store import SavedResult
+from earmark.errors import OptionError, ResultError, VoicesError
+from earmark.files import PathLike
+from earmark.results.content import Content
+from earmark.results.edits import Edit, naming, unnaming
+from earmark.results.history import History, Maker
+from earmark.results.result import Result
+from earmark.voices.library import library_for
+from earmark.voices.names import UNKNOWN, checked_name, name_key
+
+
+def edit(result: PathLike, *makers: Maker, voices: PathLike | None = None) -> Result:
+    """Makes one step of edits. Each maker is given the view as the makers before it have left it."""
+    return SavedResult(result).update(lambda history: history.adding(*makers))[1]
+
+
+def undo(result: PathLike, *, voices: PathLike | None = None) -> Result:
+    """Takes back the last step of edits."""
+
+    def undone(history: History) -> History:
+        if not history.steps:
+            raise ResultError(f"{result} has no edit to undo")
+        return history.replayed(steps=history.steps[:-1])
+
+    return SavedResult(result).update(undone)[1]
+
+
+def correct(
+    result: PathLike, names: Mapping[str, str | None], *, withdraw: Iterable[str] = (), voices: PathLike | None = None
+) -> Result:
+    """Records who some speakers are, by id. None or "unknown" says that one has no name. It needs no audio.
+
+    A speaker whose correction is withdrawn has the machine's name again.
+    """
+    makers = [partial(unnaming, id=id) for id in withdraw]
+    makers += [partial(calling, id=id, name=name, voices=voices) for id, name in names.items()]
+    return edit(result, *makers, voices=voices)
+
+
+def calling(view: Content, id: str, name: str | None, voices: PathLike | None = None) -> list[Edit]:
+    """Names a speaker as someone typed it, but with the person's id and spelling if the library has them."""
+    if name is None or name_key(name) == UNKNOWN:
+        return naming(view, id, None)
+    name = checked_name(name)
+    if other := next((each.id for each in view.speakers or () if name_key(each.id) == name_key(name)), None):
+        raise OptionError(f"{other} is a speaker's id, not a name; `earmark edit --merge {id}={other}` joins two")
+    if library := library_for(voices):
+        with suppress(VoicesError):
+            person = library.person(name)
+            return naming(view, id, person.name, person.id)
+    return naming(view, id, name)

@@ -1,0 +1,45 @@
+"""A saved result on disk. Whoever changes one takes its lock, reads it afresh, and keeps its exports in step."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any
+
+from earmark.archive.exporting import refresh_exports
+from earmark.files import PathLike
+from earmark.results.history import History
+from earmark.results.outputs import Output
+from earmark.results.result import Result
+
+
+class SavedResult:
+    def __init__(self, path: PathLike, root: Path | None = None, audio: Path | None = None) -> None:
+        """`root` is the folder of a folder run, and is found if not given. `audio` is where the recording is now."""
+        self.path = Path(path)
+        self.output = Output(self.path, root) if root else Output.at(self.path)
+        self.output.audio = audio
+
+    def lock(self) -> AbstractContextManager[object]:
+        return self.output.lock()
+
+    def load(self) -> History:
+        history = History.load(self.path)
+        if "seal" in history.read_from or history.steps or not self.output.stamped or self.output.untouched:
+            return history
+        return History(history.machine, history.view, (), True, history.read_from)  # nothing tells what was changed
+
+    def write(self, history: History, recipe: Any, before: History | None) -> None:
+        """The caller holds the lock. The exports go first, so that a run that is killed midway does it all again."""
+        content = history.encode()
+        if before:
+            refresh_exports(self.path, Result.of(before.view), Result.of(history.view), content)
+        self.output.write_bytes(recipe, content, overwrite=True)
+
+    def update(self, change: Callable[[History], History]) -> tuple[Result, Result]:
+        """Applies a change to the result as it is by then, and returns the view before and after."""
+        with self.lock():
+            old = self.load()
+            new = change(old)
+            if new != old:
+                self.write(new, self.output.last_recipe, old)  # so that repeating the first run does not undo this
+        return Result.of(old.view), Result.of(new.view)
