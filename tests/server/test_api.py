@@ -1,4 +1,5 @@
 import base64
+import mimetypes
 import signal
 import subprocess
 import threading
@@ -173,3 +174,8 @@ def test_the_command_serves_and_cleans_up(lite, tmp_path, monkeypatch):
         finally:
             server.send_signal(signal.SIGTERM)
     assert not list(tmp_path.glob("earmark*"))
+
+
+def test_scripts_have_their_type_whatever_the_system_says(serve):
+    mimetypes.add_type("text/plain", ".js")  # as many Windows registries do
+    assert httpx.get(f"{serve()}/viewer/viewer.js").headers["content-type"].startswith("text/javascript")

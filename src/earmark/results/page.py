@@ -1,14 +1,21 @@
-"""A result as one HTML file: the viewer, read-only, to open beside the audio."""
+"""A result as one HTML file: the viewer, read-only, to open beside the audio.
+
+People hand this file on, so it is built from a list of what the viewer shows, and holds nothing else of the result.
+"""
 
 import base64
 import hashlib
 import html
 import json
 import os
-from pathlib import Path, PurePath
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
-from earmark.results.content import Content
+from earmark.results.content import Content, plain
+from earmark.timeline import Segment
 
 VIEWER = Path(__file__).with_name("viewer")
 
@@ -16,8 +23,9 @@ VIEWER = Path(__file__).with_name("viewer")
 def standalone(result: Content) -> str:
     style = (VIEWER / "viewer.css").read_text("utf-8")
     script = "".join((VIEWER / name).read_text("utf-8") for name in ("timeline.js", "viewer.js", "standalone.js"))
-    name = PurePath(result.source or "").name
-    data = json.dumps({"result": result.to_dict(), "audio": quote(os.fsencode(name))}, separators=(",", ":"))
+    name = re.split(r"[/\\]", result.source or "")[-1]  # the result may come from another system
+    shown = _shown(result) | {"source": name or None}
+    data = json.dumps({"result": shown, "audio": quote(os.fsencode(name))}, separators=(",", ":"))
     inert = data.replace("<", "\\u003c")  # nothing else can end a script element
     policy = f"default-src 'none'; media-src 'self' file: blob:; style-src {_hash(style)}; script-src {_hash(script)}"
     return f"""<!doctype html>
@@ -32,6 +40,34 @@ def standalone(result: Content) -> str:
 <script>{script}</script>
 </html>
 """
+
+
+def _shown(result: Content) -> dict[str, Any]:
+    return {
+        "duration": plain(result.duration),
+        "language": result.language,
+        "warnings": result.warnings,
+        "speakers": _only(result.speakers, "id", "name", "best_effort"),
+        "turns": _only(result.turns, "start", "end", "speaker"),
+        "speech": _only(result.speech if result.turns is None else None, "start", "end"),
+        "music": _only(result.music, "start", "end"),
+        "segments": None if result.segments is None else [_sentence(each) for each in result.segments],
+    }
+
+
+def _sentence(segment: Segment) -> dict[str, Any]:
+    """Words that no longer spell the segment's text may hold what someone took out of it, so they are left out."""
+    spelt = "".join("".join(word.text for word in segment.words).split()) == "".join(segment.text.split())
+    words = _only(segment.words if spelt else (), "start", "text")
+    return _fields(segment, "start", "end", "speaker", "text") | {"words": words}
+
+
+def _only(items: Iterable[object] | None, *names: str) -> list[dict[str, Any]] | None:
+    return None if items is None else [_fields(item, *names) for item in items]
+
+
+def _fields(item: object, *names: str) -> dict[str, Any]:
+    return {name: plain(getattr(item, name)) for name in names}
 
 
 def _hash(source: str) -> str:

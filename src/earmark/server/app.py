@@ -1,5 +1,6 @@
 """Puts the server together, and runs it."""
 
+import mimetypes
 import socket
 import tempfile
 from collections.abc import AsyncIterator, Callable
@@ -25,6 +26,7 @@ from earmark.server.refusals import Refusal, response_for
 from earmark.server.work import Cancelled, WorkQueue
 
 SHORTEST_TOKEN = 8
+_PAGE_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -77,6 +79,8 @@ def create_app(pipeline: Pipeline, voices: Path | None, settings: Settings) -> F
         limits = {"max_upload": limit, "keep_hours": settings.keep}
         return {"formats": list(WRITERS), "editable_voices": served.editable, **limits}
 
+    for suffix, kind in _PAGE_TYPES.items():  # Windows takes them from its registry, where .js is often text/plain
+        mimetypes.add_type(kind, suffix)
     app.mount("/viewer", StaticFiles(directory=VIEWER))
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("page"), html=True))
     return app
