@@ -11,10 +11,11 @@ import names
 import saved_results
 import stems
 import wide
+import words
 
 PARTS = {
     "turns": accuracy.turns,
-    "words": accuracy.words,
+    "words": words.words,
     "names": names.names,
     "stems": stems.stems,
     "mix-or-stem": stems.mix_or_stem,
@@ -27,7 +28,7 @@ PARTS = {
 }
 ON_REQUEST = {
     "live-ten-hours": live.ten_hours,
-    "words-small": partial(accuracy.words, whisper="small"),
+    "words-small": partial(words.words, whisper="small"),
     "ten-hours": costs.ten_hours,
 }
 

@@ -8,9 +8,10 @@ from unittest import mock
 
 import numpy as np
 import soxr
-from accuracy import diarization_error, labels_of, speed, word_scores
+from accuracy import diarization_error, labels_of, speed
 from harness import ENVIRONMENT, HERE, WORK, contest, earmark, shows, table, timed
 from names import clip_scores
+from words import word_scores
 
 from earmark import Pipeline, Span
 from earmark.arrays import levelled
