@@ -2,12 +2,13 @@
 
 import hashlib
 import os
+import re
 import secrets
 import shutil
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PurePath
 
 PathLike = str | os.PathLike[str]
 _PROCESS = secrets.token_hex(4)  # marks this process's scratch files
@@ -64,8 +65,19 @@ def absolute(path: Path) -> Path:
 
 def places_below(root: Path, given: Sequence[Path]) -> Callable[[Path], Path]:
     """Maps each path in or among those `given` into `root`, keeping what lies below their common folder."""
-    common = os.path.commonpath([absolute(path if path.is_dir() else path.parent) for path in given])
-    return lambda path: root / absolute(path).relative_to(common)
+    depth = common_depth([absolute(path if path.is_dir() else path.parent) for path in given])
+    return lambda path: root.joinpath(*parts_below(absolute(path), depth))
+
+
+def common_depth(folders: Sequence[PurePath]) -> int:
+    """How many leading parts the absolute `folders` share. On two Windows drives they share none."""
+    lines = ([*reversed(folder.parents), folder] for folder in folders)
+    return sum(len(set(level)) == 1 for level in zip(*lines, strict=False))
+
+
+def parts_below(path: PurePath, depth: int) -> tuple[str, ...]:
+    """The parts after the first `depth`. A drive among them becomes plain names: C, or a server and its share."""
+    return path.parts[depth:] if depth else (*re.findall(r"[^\\/:?]+", path.drive), *path.parts[1:])
 
 
 def sha256_of(path: Path) -> str:

@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 from earmark.arrays import Floats
 from earmark.audio.downmix import Downmix
+from earmark.audio.offset import OffsetRemover
 from earmark.audio.samples import RATE, Block, array_blocks, check_duration, check_format
 from earmark.errors import AudioError, OptionError
 from earmark.files import PathLike
@@ -215,8 +216,8 @@ def downmixed(blocks: Iterable[Block], channel: int | None) -> Iterator[tuple[Fl
     for (channels, rate), run in groupby(blocks, lambda block: (len(block.samples), block.rate)):
         if channel is not None and channel >= channels:
             raise AudioError("its number of channels changes midway; leave out --channels separate")
-        downmix = Downmix(channels, rate)
-        for samples, _ in run:
+        downmix, centred = Downmix(channels, rate), OffsetRemover(rate)
+        for samples in (centred(block.samples) for block in run):
             yield downmix(samples) if channel is None else np.ascontiguousarray(samples[channel]), rate
 
 
