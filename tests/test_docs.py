@@ -3,7 +3,7 @@ import shlex
 import shutil
 
 import pytest
-from helpers import ROOT, run
+from helpers import ROOT, call
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 EXAMPLES = {page: re.findall(r"```(python|sh)\n(.*?)```", page.read_text("utf-8"), re.DOTALL) for page in PAGES}
@@ -20,7 +20,7 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
             continue
         for line in code.splitlines():
             program, *arguments = shlex.split(line)
-            done = run(*arguments)
+            done = call(*arguments)
             assert (program, done.returncode) == ("earmark", 0), done.stderr
 
 

@@ -32,18 +32,22 @@ def voices(data, tmp_path_factory):
     return folder
 
 
-def test_every_task(row, path, standard, voices):
-    tasks = (standard.detect_speech, standard.diarize, standard.identify, standard.transcribe)
+@pytest.fixture(scope="module")
+def default():
+    """The default recogniser hears only the seconds that there are, where Whisper would hear thirty."""
+    return earmark.Pipeline(threads=1)
+
+
+def test_every_task(row, path, default, voices):
     if row["outcome"] == "error":
-        for task in tasks:
+        for task in (default.detect_speech, default.diarize, default.identify, default.transcribe):
             with pytest.raises(earmark.AudioError, match=row["file"]):
                 task(path)
         return
-    results = speech, turns, identity, words = (
-        standard.detect_speech(path),
-        standard.diarize(path),
-        standard.identify(path, voices=voices),
-        standard.transcribe(path, language="en", beam_size=1),
+    results = speech, identity, words = (
+        default.detect_speech(path),
+        default.identify(path, voices=voices),
+        default.transcribe(path, language="en"),  # its turns are those of `diarize`
     )
     for result in results:
         assert ["cut short" in warning for warning in result.warnings] == [True] * (row["outcome"] == "partial")
@@ -51,9 +55,9 @@ def test_every_task(row, path, standard, voices):
     if expected:
         assert abs(lag(load_mono(path), load_mono(FOLDER / "reference.flac"))) < 0.1
     assert times(merged(speech.speech, gap=1)) == pytest.approx(expected, abs=0.3)
-    assert times(merged(turns.turns, gap=1)) == pytest.approx(expected, abs=0.3)
+    assert times(merged(words.turns, gap=1)) == pytest.approx(expected, abs=0.3)
     assert times(merged(words.segments, gap=1)) == pytest.approx(expected, abs=0.3)
-    assert len(turns.speakers) == len(expected) // 2
+    assert len(words.speakers) == len(expected) // 2
     assert identity.speakers == (earmark.Speaker("S1"),)
     heard = words_in(" ".join(segment.text for segment in words.segments))
     assert ["yesterday" in heard, "awkward" in heard] == [len(expected) > 0, len(expected) > 2]

@@ -138,7 +138,6 @@ def test_arrays_of_any_pcm_type(dtype, clip):
         (np.full(9, 3000.0), 16000, "between -1 and 1"),
         (np.zeros(9), 16, "sample rate"),
         (np.zeros(9), 0, "sample rate"),
-        (np.zeros(9), "16000", "sample rate"),
         (np.zeros(9), 10**7, "sample rate"),
         (np.broadcast_to(np.float32(0), 49 * 3600 * 16000), 16000, "48 hours"),
     ],
@@ -149,6 +148,8 @@ def test_bad_arrays_are_refused(samples, rate, message):
 
 
 def test_an_array_needs_its_rate():
+    with pytest.raises(OptionError, match="sample_rate"):
+        earmark.detect_speech(np.zeros(9), sample_rate="16000")
     with pytest.raises(OptionError, match="sample_rate"):
         earmark.detect_speech(np.zeros(9))
 

@@ -6,7 +6,7 @@ import wave
 import numpy as np
 import pytest
 import soxr
-from helpers import INTERVIEW, ROOT, SCRIPT, VOICES, run, write_media
+from helpers import INTERVIEW, ROOT, SCRIPT, VOICES, call, run, write_media
 
 import earmark
 from earmark.audio.source import load_mono
@@ -14,18 +14,20 @@ from earmark.audio.source import load_mono
 
 def test_the_readmes_first_command():
     line = next(line for line in (ROOT / "README.md").read_text().splitlines() if "earmark transcribe" in line)
-    done = run(*line[line.index("transcribe") :].split(), cwd=ROOT)
+    done = call(*line[line.index("transcribe") :].split(), cwd=ROOT)
     assert done.returncode == 0
     assert f"Cori: {SCRIPT[2][1]}" in done.stdout and "John: Thank you for having me" in done.stdout
 
 
 @pytest.mark.parametrize("command", ["transcribe", "diarize", "identify", "vad"])
 @pytest.mark.parametrize(("content", "cause"), [(None, "No such file"), (b"", "empty"), (b"hello", "not audio")])
-def test_a_bad_file_is_one_line_before_any_model_is_fetched(command, content, cause, tmp_path):
+def test_a_bad_file_is_one_line_before_any_model_is_fetched(command, content, cause, tmp_path, monkeypatch):
     if content is not None:
         (tmp_path / "a.wav").write_bytes(content)
-    environment = os.environ | {"EARMARK_CACHE": str(tmp_path / "cache"), "HF_HUB_OFFLINE": "1"}
-    done = run(command, "a.wav", cwd=tmp_path, env=environment)
+    monkeypatch.setenv("EARMARK_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
+    done = call(command, "a.wav", cwd=tmp_path)
     assert (done.returncode, done.stdout) == (1, "")
     (line,) = done.stderr.splitlines()
     assert line.startswith("error: a.wav: ") and cause in line
@@ -46,7 +48,7 @@ def test_a_bad_file_is_one_line_before_any_model_is_fetched(command, content, ca
     ],
 )
 def test_a_wrong_call_has_status_2(arguments, tmp_path):
-    done = run("vad", INTERVIEW, *arguments, cwd=tmp_path)
+    done = call("vad", INTERVIEW, *arguments, cwd=tmp_path)
     assert done.returncode == 2 and "Traceback" not in done.stderr
     assert not list(tmp_path.iterdir())
 
@@ -60,24 +62,24 @@ def test_standard_input_even_with_its_index_at_the_end(clip, tmp_path):
 
 def test_a_cut_file_says_so_in_both_places(clip, tmp_path):
     os.truncate(write_media(tmp_path / "a.wav", clip), 100000)
-    done = run("vad", tmp_path / "a.wav", "--format", "json")
+    done = call("vad", tmp_path / "a.wav", "--format", "json")
     assert done.returncode == 0 and "cut short" in done.stderr and "cut short" in json.loads(done.stdout)["warnings"][0]
 
 
 def test_identify():
-    done = run("identify", INTERVIEW, "--start", "0:20", "--end", "27", "--voices", VOICES, "--preset", "lite")
+    done = call("identify", INTERVIEW, "--start", "0:20", "--end", "27", "--voices", VOICES, "--preset", "lite")
     assert done.stdout.startswith("John (confidence ")
 
 
 def test_one_output_file_is_replaced_until_someone_edits_it(tmp_path):
     target = tmp_path / "out.srt"
     for end in ("10", "20"):
-        assert run("vad", INTERVIEW, "--end", end, "-o", target).returncode == 0
+        assert call("vad", INTERVIEW, "--end", end, "-o", target).returncode == 0
     assert target.read_text() == earmark.detect_speech(INTERVIEW, end=20).render("srt")
     target.write_text("my edit")
-    done = run("vad", INTERVIEW, "-o", target)
+    done = call("vad", INTERVIEW, "-o", target)
     assert done.returncode == 1 and "--overwrite" in done.stderr and target.read_text() == "my edit"
-    assert run("vad", INTERVIEW, "-o", target, "--overwrite").returncode == 0 and "-->" in target.read_text()
+    assert call("vad", INTERVIEW, "-o", target, "--overwrite").returncode == 0 and "-->" in target.read_text()
     assert list(tmp_path.iterdir()) == [target]
 
 
@@ -88,14 +90,14 @@ def test_an_input_is_never_written_over(clip, tmp_path):
     for name in ("a.wav.wav", "a.wav.json"):
         shutil.copy(path, tmp_path / name)
     for arguments in (["-o", "link.wav"], ["a.wav.wav", "--format", "wav", "-o", "."], ["a.wav.json", "-o", "."]):
-        assert run("vad", "a.wav", *arguments, "--overwrite", cwd=tmp_path).returncode == 2
+        assert call("vad", "a.wav", *arguments, "--overwrite", cwd=tmp_path).returncode == 2
     assert {each.read_bytes() for each in tmp_path.iterdir()} == {content}
 
 
 def test_vad_writes_the_speech_its_clips_and_a_plot(clip, tmp_path):
     path = write_media(tmp_path / "a.wav", soxr.resample(clip, 16000, 48000), rate=48000)
     formats = [part for format in ("wav", "clips", "png") for part in ("--format", format)]
-    assert run("vad", path, *formats, "--start", "1", "-o", tmp_path / "out").returncode == 0
+    assert call("vad", path, *formats, "--start", "1", "-o", tmp_path / "out").returncode == 0
     speech = earmark.Result.load(tmp_path / "out/a.wav.json").speech
     clips = sorted((tmp_path / "out/a.wav.clips").iterdir())
     assert len(clips) == len(speech) > 1

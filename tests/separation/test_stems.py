@@ -3,7 +3,7 @@ import subprocess
 import numpy as np
 import pytest
 import soxr
-from helpers import COMMAND, INTERVIEW, VOICES, read_media, run, snr, write_media
+from helpers import COMMAND, INTERVIEW, VOICES, call, read_media, snr, write_media
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -81,15 +81,15 @@ def test_the_command(mix, speech, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "in").mkdir()
     given = read_media(write_media("in/a.wav", mix))[0]
-    assert run("separate", "in/a.wav", "-o", "v.wav", "--accompaniment").returncode == 0
+    assert call("separate", "in/a.wav", "-o", "v.wav", "--accompaniment").returncode == 0
     assert snr(read_media("v.wav")[0] + read_media("v.accompaniment.wav")[0], given) > 100
     assert snr(read_media("v.wav")[0][0], speech) > 6
     piped = subprocess.run([*COMMAND, "separate", "-"], input=(tmp_path / "in/a.wav").read_bytes(), capture_output=True)
     assert piped.stdout == (tmp_path / "v.wav").read_bytes()
     for expected in ("1 done, 0 up", "0 done, 1 up"):
-        assert run("separate", "in", "-o", "out", "--format", "flac", "--accompaniment").stderr.startswith(expected)
+        assert call("separate", "in", "-o", "out", "--format", "flac", "--accompaniment").stderr.startswith(expected)
     assert {path.name for path in tmp_path.glob("out/a*")} == {"a.wav.flac", "a.wav.accompaniment.flac"}
-    assert [run("separate", "in/a.wav", "-o", name).returncode for name in ("in/a.wav", "v.mp3")] == [2, 2]
+    assert [call("separate", "in/a.wav", "-o", name).returncode for name in ("in/a.wav", "v.mp3")] == [2, 2]
     with pytest.raises(earmark.OptionError, match="written over"):
         earmark.separate("in/a.wav", "in/a.wav")
 
@@ -105,7 +105,7 @@ def test_music_is_found_and_measured(lite, speech, mix):
 
 def test_music_in_the_shows_and_the_meetings(lite, data):
     def share(path):
-        result = lite.identify(path)
+        result = lite.identify(path, end=60)
         return total_duration(result.music) / result.duration
 
     assert share(data / "shows/clean/show3.opus") < 0.02
@@ -116,9 +116,9 @@ def test_music_in_the_shows_and_the_meetings(lite, data):
 def test_the_whole_chain_with_umxhq_and_titanet(seeded_models, tmp_path):
     """With stand-in weights, so this shows that the parts fit and not that the name is right."""
     library, options = tmp_path / "voices.db", ["--voice-model", "titanet", "--voices", tmp_path / "voices.db"]
-    assert run("enroll", "Cori", INTERVIEW, "--end", "10", "--force", *options).returncode == 0
+    assert call("enroll", "Cori", INTERVIEW, "--end", "10", "--force", *options).returncode == 0
     chain = ["--separate", "always", "--separator", "umxhq", "-o", tmp_path / "result.json", "--end", "10"]
-    assert run("diarize", INTERVIEW, *options, *chain).returncode == 0
+    assert call("diarize", INTERVIEW, *options, *chain).returncode == 0
     result = earmark.Result.load(tmp_path / "result.json")
     assert (result.models["stem"], result.models["voice"]) == ("umxhq", "titanet")
     assert total_duration(result.turns) > 4

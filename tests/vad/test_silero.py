@@ -14,7 +14,7 @@ import earmark
 from earmark import AudioError, ModelError, OptionError, SileroVad
 from earmark.audio.samples import byte_decoder
 from earmark.audio.source import load_mono
-from earmark.vad import silero, silero_network
+from earmark.vad import silero_network
 from earmark.vad.segmenter import spans_of
 
 MODELS = {rate: SileroVad(rate) for rate in (8000, 16000)}
@@ -143,7 +143,7 @@ def test_the_bare_model_checks_shapes():
 
 
 def test_a_graph_for_the_other_rate_is_refused(tmp_path, monkeypatch):
-    shutil.copy(silero.BUNDLED / "silero-8000-many.onnx", tmp_path / "silero-16000-many.onnx")
+    shutil.copy(silero_network.BUNDLED / "silero-8000-many.onnx", tmp_path / "silero-16000-many.onnx")
     monkeypatch.setattr(silero_network, "BUNDLED", tmp_path)
     with pytest.raises(ModelError, match="16000 Hz"):
         SileroVad()
