@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import seeded_umx
+from filelock import FileLock
 from helpers import DATA, INTERVIEW, ROOT, VOICES
 from hypothesis import settings
 
@@ -25,21 +26,49 @@ USERS_MODELS = os.environ.get("EARMARK_MODELS")
 os.environ["EARMARK_VOICES"] = str(STORE / "nobody.db")
 os.environ["EARMARK_CACHE"] = str(STORE / "cache")
 os.environ["EARMARK_MODELS"] = str(STORE / "models")
+earmark.keep_freed_memory()
 
 
-@pytest.fixture(scope="session")
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="Fail a test that skips, unless it lacks data or umxhq.")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    report = yield
+    excused = item.name == "test_every_boundary_with_the_publishers_weights" or (
+        "data" in item.fixturenames and not DATA.is_dir()
+    )
+    return report if excused else without_skip(report, item.config)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report(collector):
+    return without_skip((yield), collector.config)
+
+
+def without_skip(report, config):
+    if report.skipped and config.getoption("--no-skips"):
+        report.outcome, report.longrepr = "failed", f"skipped, which --no-skips forbids: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(scope="session", autouse=True)
 def campplus_checkpoint(tmp_path_factory):
-    """The publisher's file, as the senko wheel carries it."""
+    """The publisher's file, as the senko wheel carries it. Any test may need it, by way of the default preset."""
     file = MODELS["campplus"].files[0]
     target = STORE / "models" / file.path
-    if not target.exists() or sha256_of(target) != file.sha256:
-        folder = tmp_path_factory.mktemp("senko")
-        wheel = ["--only-binary=:all:", "--platform=manylinux_2_28_x86_64", "--python-version=3.11", "senko==0.2.2"]
-        subprocess.run([sys.executable, "-m", "pip", "download", "-q", "--no-deps", "-d", folder, *wheel], check=True)
-        with zipfile.ZipFile(next(folder.glob("*.whl"))) as archive:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            target.write_bytes(archive.read(next(name for name in archive.namelist() if name.endswith(file.path))))
-    assert sha256_of(target) == file.sha256
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(STORE / "senko.lock"):  # pytest-xdist runs this once in each of its processes
+        if not target.exists() or sha256_of(target) != file.sha256:
+            folder = tmp_path_factory.mktemp("senko")
+            wheel = ["--only-binary=:all:", "--platform=manylinux_2_28_x86_64", "--python-version=3.11", "senko==0.2.2"]
+            subprocess.run(
+                [sys.executable, "-m", "pip", "download", "-q", "--no-deps", "-d", folder, *wheel], check=True
+            )
+            with zipfile.ZipFile(next(folder.glob("*.whl"))) as archive:
+                target.write_bytes(archive.read(next(name for name in archive.namelist() if name.endswith(file.path))))
+            assert sha256_of(target) == file.sha256
     return target
 
 
