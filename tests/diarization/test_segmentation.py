@@ -4,10 +4,10 @@ from earmark.diarization import segmentation
 from earmark.models.runtime import Network
 
 
-def test_integer_lstms_agree_with_the_published_network(interview):
-    windows = interview[:640000].reshape(4, 1, -1)
+def test_integer_lstms_agree_with_the_float_network(interview):
+    windows = interview[:640000].reshape(4, -1)
     published, integer = (
-        Network(segmentation.prepare() / name).run(input_values=windows)[0].argmax(axis=2)
+        Network(segmentation.prepare() / name).run(samples=windows)[0].argmax(axis=2)
         for name in ("segmentation.onnx", "segmentation-int8.onnx")
     )
     assert len(np.unique(published)) > 2

@@ -20,3 +20,11 @@ def test_embeddings_match_the_reference(name, embedders, references, clip):
 @pytest.mark.parametrize("name", ["campplus", "ge2e"])
 def test_gain_and_offset_change_nothing(name, embedders, clip):
     assert embedders[name](clip) @ embedders[name](clip / 100 + np.float32(0.2)) > 0.9999
+
+
+def test_the_integer_network_is_close_to_the_float_one_whatever_its_batch(campplus_checkpoint, clip):
+    model, pieces = CamPlusPlus(), clip[:96000].reshape(3, -1)
+    together = model.embed_pieces(pieces, 3)
+    for samples, vector in zip(pieces, together, strict=True):
+        assert vector @ model.embed(samples) > 0.96
+        assert vector @ model.embed_pieces(samples[None], 3)[0] > 0.9999

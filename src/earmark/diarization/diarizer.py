@@ -58,7 +58,8 @@ def diarize(
         margin = max(piece.duration - model.traits.listen / clarity**0.5, 0) / 2
         middle = Span(piece.start + margin, piece.end - margin)
         samples = conversation.voice_in(middle)
-        return piece, Voiceprint(model.embed(samples), len(samples) / RATE, clarity)
+        vector = model.embed_pieces(np.resize(samples, (1, max(len(samples), RATE // 2))), 1)[0]
+        return piece, Voiceprint(vector, len(samples) / RATE, clarity)
 
     heard = list(tracked(workers.map(embed, pieces), len(pieces), "Telling voices apart"))
     pieces, prints = [piece for piece, _ in heard], [each for _, each in heard]

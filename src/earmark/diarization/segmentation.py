@@ -1,6 +1,5 @@
 """pyannote segmentation 3.0 over a whole recording: for each frame, speech, overlap and change of voice."""
 
-import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -50,10 +49,9 @@ def prepare() -> Path:
     model = MODELS["segmentation"]
 
     def build(folder: Path, downloads: Path) -> None:
-        from earmark.models.integer_lstm import quantise
+        from earmark.diarization import segmentation_graph
 
-        published = shutil.copyfile(obtain(model, model.files[0], downloads), folder / "segmentation.onnx")
-        quantise(published, folder / "segmentation-int8.onnx")
+        segmentation_graph.build(obtain(model, model.files[0], downloads), folder)
 
     return built(model, build)
 
@@ -86,7 +84,7 @@ class Segmentation:
     def _summarise(self, windows: list[Floats]) -> Floats:
         """[windows, 3, frames]: the fields of `Activity`."""
         batch = np.stack([np.pad(levelled(samples, -23), (0, WINDOW - len(samples))) for samples in windows])
-        classes = np.exp(self._network.run(input_values=batch[:, None])[0])
+        classes = self._network.run_batch(batch, BATCH)
         main = np.einsum("wfc,cs->wfs", classes, _MEMBERS).argmax(axis=2)
         change = np.diff(main, prepend=main[:, :1]) != 0
         return np.stack([1 - classes[..., 0], classes[..., 4:].sum(axis=2), change], axis=1)

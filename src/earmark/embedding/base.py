@@ -39,6 +39,10 @@ class VoiceModel(Protocol):
         """A unit vector for some seconds of one person's speech at 16 kHz. Any thread may call it."""
         ...
 
+    def embed_pieces(self, pieces: Floats, batch: int) -> Floats:
+        """Embeds up to `batch` rows of 0.5 to 3 s. It may be less exact than `embed`: nothing here is stored."""
+        ...
+
     def for_matching(self, embedding: Floats) -> Floats:
         """A unit vector that compares better across recordings."""
         ...

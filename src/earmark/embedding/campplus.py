@@ -13,7 +13,7 @@ MIN_SAMPLES = 8000  # shorter input is repeated; its statistics would otherwise 
 
 
 def prepare() -> Path:
-    return built_from_checkpoint("campplus", "earmark.embedding.campplus_graph")
+    return built_from_checkpoint("campplus", "earmark.embedding.campplus_integer_graph")
 
 
 class CamPlusPlus:
@@ -26,12 +26,16 @@ class CamPlusPlus:
 
     def __init__(self, device: str = "cpu") -> None:
         self._network = Network(prepare() / "campplus.onnx", device)
+        self._for_pieces = Network(prepare() / "campplus-int8.onnx") if device == "cpu" else self._network
         self._projection = Projection(self.name)
         self.version = self._projection.version
 
     def embed(self, samples: Floats) -> Floats:
         samples = np.resize(levelled(samples, -23), max(len(samples), MIN_SAMPLES))
-        return unit(self._network.run(samples=samples)[0][0])
+        return unit(self._network.run(samples=samples[None])[0][0])
+
+    def embed_pieces(self, pieces: Floats, batch: int) -> Floats:
+        return unit(self._for_pieces.run_batch(np.stack([levelled(samples, -23) for samples in pieces]), batch))
 
     def for_matching(self, embedding: Floats) -> Floats:
         return self._projection(embedding)

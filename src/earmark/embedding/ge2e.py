@@ -28,6 +28,9 @@ class Ge2e:
     def embed(self, samples: Floats) -> Floats:
         return self._projection(self.published_embedding(samples))
 
+    def embed_pieces(self, pieces: Floats, batch: int) -> Floats:
+        return np.stack([self.embed(samples) for samples in pieces])
+
     def for_matching(self, embedding: Floats) -> Floats:
         return embedding
 

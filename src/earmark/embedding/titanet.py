@@ -33,5 +33,8 @@ class TitaNet:
         samples = np.resize(levelled(samples, -23), max(len(samples), MIN_SAMPLES))
         return unit(self._network.run(samples=samples)[0][0])
 
+    def embed_pieces(self, pieces: Floats, batch: int) -> Floats:
+        return np.stack([self.embed(samples) for samples in pieces])
+
     def for_matching(self, embedding: Floats) -> Floats:
         return embedding

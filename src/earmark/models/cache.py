@@ -9,12 +9,11 @@ from earmark.files import cache_folder
 from earmark.models.catalog import Model
 
 BUNDLED = Path(__file__).parent / "bundled"
-BUILD_VERSION = 1  # raise it whenever a builder's output changes
 
 
 def built_folder(model: Model) -> Path:
     name = model.repository.replace("/", "--")
-    return cache_folder() / f"{name}-{model.revision[:12]}-b{BUILD_VERSION}"
+    return cache_folder() / f"{name}-{model.revision[:12]}-b{model.build}"
 
 
 def built(model: Model, build: Callable[[Path, Path], None]) -> Path:

@@ -31,6 +31,7 @@ class Model:
     files: tuple[File, ...]
     implementation: str = ""  # module:class; the module's `prepare`, if it has one, fetches and converts the model
     any_weights: bool = False  # a file in EARMARK_MODELS may be a re-saved or fine-tuned one
+    build: int = 1  # raise it whenever the output of the model's builder changes
 
     @property
     def size(self) -> int:
@@ -55,12 +56,12 @@ MODELS = {model.name: model for model in (
           "733a93b6473d019a773298e08cefa686894b1854", (
         File("onnx/model.onnx", 5986908,
              "057ee564753071c0b09b5b611648b50ac188d50846bff5f01e9f7bbf1591ea25"),),
-          "earmark.diarization.diarizer:SegmentingDiarizer"),
+          "earmark.diarization.diarizer:SegmentingDiarizer", build=2),
     Model("campplus", "voice", "Apache-2.0", "modelscope",
           "iic/speech_campplus_sv_zh_en_16k-common_advanced", "v1.0.0", (
         File("campplus_cn_en_common.pt", 28044640,
              "92f29b94e6948786a26778c9e302525d185bb08c8b9f5252ed98776902840199"),),
-          "earmark.embedding.campplus:CamPlusPlus"),
+          "earmark.embedding.campplus:CamPlusPlus", build=2),
     Model("ge2e", "voice", "Apache-2.0", "bundled", "resemblyzer", "0.1.4", (
         File("resemblyzer/pretrained.pt", 17090379,
              "39373b86598fa3da9fcddee6142382efe09777e8d37dc9c0561f41f0070f134e"),),

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from earmark.audio.mel import slaney_filters
 from earmark.models.checkpoint import Weights
+from earmark.models.integer_lstm import LIMIT
 
 Value = ir.Value
 Array = NDArray[Any]
@@ -51,6 +52,10 @@ class Graph:
         inputs = [self._value(operand) for operand in operands]
         return self._tape.op_multi_out(operator, inputs, attributes, num_outputs=outputs, domain=domain)
 
+    def contrib(self, operator: str, *operands: Any, **attributes: Any) -> Value:
+        """Adds one of ONNX Runtime's own operators that has one output."""
+        return self.many(operator, 1, *operands, domain="com.microsoft", **attributes)[0]
+
     def save(self, path: Path) -> None:
         ir.save(ir.Model(self._graph, ir_version=9), path, format="protobuf")
 
@@ -58,8 +63,9 @@ class Graph:
         if operand is None or isinstance(operand, Value):
             return operand
         array = np.asarray(operand)
-        if array.dtype.kind in "fi" and array.dtype != np.int8:
-            array = array.astype(np.float32 if array.dtype.kind == "f" else np.int64, order="C")
+        if array.dtype.kind in "fi" and array.dtype not in (np.int8, np.int32):
+            array = array.astype(np.float32 if array.dtype.kind == "f" else np.int64)
+        array = np.require(array, requirements="C")
         name = f"constant_{next(self._numbers)}"
         tensor = ir.tensor(array, name=name)
         if (file := self._weights_file) and array.nbytes >= _PAGE:
@@ -82,6 +88,12 @@ def batch_norm_affine(weights: Mapping[str, Array], name: str, epsilon: float = 
     return scale, weights.get(f"{name}.bias", 0.0) - weights[f"{name}.running_mean"] * scale
 
 
+def integer_weights(weights: Array) -> tuple[Array, Array]:
+    """Returns the weights rounded to int8, and the scale of each row."""
+    scale = np.maximum(np.abs(weights).reshape(len(weights), -1).max(axis=1), 1e-12) / np.float32(LIMIT)
+    return np.round(weights.T / scale).T.astype(np.int8), scale
+
+
 def lstm_operands(weights: Weights, pattern: str) -> tuple[Array, Array, Array]:
     """ONNX's W, R and B for a one-way PyTorch LSTM whose tensors are named `pattern.format("weight_ih")`."""
 
@@ -99,8 +111,9 @@ def dft_basis(window: Array, size: int) -> Array:
 
 
 def mel_power(g: Graph, samples: Value, basis: Array, hop: int, filters: Array) -> Value:
-    """[samples] -> [1, mels, frames], from a `dft_basis` and `filters` [mels, bins]."""
-    spectrum = g.Conv(g.Reshape(samples, [1, 1, -1]), basis[:, None], strides=[hop])
+    """[samples] or [batch, samples] -> [batch, mels, frames], from a `dft_basis` and `filters` [mels, bins]."""
+    signals = g.Reshape(samples, g.Concat([-1, 1], g.Shape(samples, start=-1), axis=0))
+    spectrum = g.Conv(signals, basis[:, None], strides=[hop])
     real, imaginary = g.many("Split", 2, g.Mul(spectrum, spectrum), axis=1, num_outputs=2)
     return g.MatMul(filters, g.Add(real, imaginary))
 

@@ -43,7 +43,7 @@ class Network:
             raise ModelUnavailableError("ONNX Runtime found no GPU, or no CUDA and cuDNN libraries for it")
         session.disable_fallback()
         self.shapes = {tensor.name: tensor.shape for tensor in session.get_inputs()}
-        self._session = session
+        self._session, self._fills_batches = session, device == "cuda"
         self._outputs = [tensor.name for tensor in session.get_outputs()]
 
     def run(self, **inputs: NDArray[Any]) -> list[Floats]:
@@ -55,6 +55,12 @@ class Network:
         if not math.isfinite(outputs[0].sum()):
             raise self._failure(_NOT_FINITE)
         return outputs
+
+    def run_batch(self, rows: Floats, size: int) -> Floats:
+        """Runs a network of one input on up to `size` rows. A GPU gets a full batch, as a new shape costs it time."""
+        filled = np.resize(rows, (size, *rows.shape[1:])) if self._fills_batches else rows
+        (name,) = self.shapes
+        return self.run(**{name: filled})[0][: len(rows)]
 
     def bind(self, inputs: dict[str, Floats], outputs: list[Floats]) -> Callable[[], float]:
         """A call that runs on these very arrays, which saves microseconds, and returns the first output value."""
