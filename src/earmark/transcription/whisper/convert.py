@@ -22,7 +22,7 @@ def convert(checkpoints: Sequence[Path], config: dict[str, Any], tokenizer: Path
     spec = WhisperSpec(config["encoder_layers"], config["encoder_attention_heads"], layers, heads)
     _fill(spec, weights)
 
-    tokens = Tokenizer.from_file(str(tokenizer)).get_vocab()
+    tokens = Tokenizer.from_file(tokenizer).compile().get_vocab()
     vocabulary = sorted(tokens, key=tokens.__getitem__)
     vocabulary += [f"<|{step * 0.02:.2f}|>" for step in range(config["vocab_size"] - len(vocabulary))]
     spec.register_vocabulary(vocabulary)

@@ -17,9 +17,9 @@ LOOP_ROUNDS, LOOP_TOKENS = 10, 24  # of a repeat from which the decoder got out,
 
 class Text:
     def __init__(self, path: Path, multilingual: bool) -> None:
-        self._tokenizer, self._multilingual = tokenizers.Tokenizer.from_file(str(path)), multilingual
+        self._tokenizer, self._multilingual = tokenizers.Tokenizer.from_file(path).compile(), multilingual
         self.end = self._id("endoftext")  # all the tokens of text come before it
-        marks = (token.content for token in self._tokenizer.get_added_tokens_decoder().values())
+        marks = (token.content for token in self._tokenizer.added_tokens.values())
         codes = [mark[2:-2] for mark in marks if re.fullmatch(r"<\|[a-z]{2,3}\|>", mark)]
         self.languages = codes if multilingual else ["en"]
 
