@@ -7,13 +7,14 @@ import sys
 import time
 from contextlib import ExitStack
 
+import numpy as np
 import pytest
-from helpers import COMMAND, INTERVIEW, VOICES, run, write_media
+from helpers import COMMAND, INTERVIEW, VOICES, call, run, write_media
 
 import earmark
 from earmark.archive.job import Job, process
 from earmark.archive.plan import plan_folder
-from earmark.pipeline.request import Transcribe
+from earmark.pipeline.request import Diarize, Transcribe
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="uses signals and file size limits")
 
@@ -34,7 +35,7 @@ def outputs(folder):
 
 
 def summary(*arguments):
-    return run("vad", "in", "-o", "out", *arguments).stderr.splitlines()[-1]
+    return call("vad", "in", "-o", "out", *arguments).stderr.splitlines()[-1]
 
 
 def test_a_mixed_folder(here):
@@ -42,7 +43,7 @@ def test_a_mixed_folder(here):
         (here / name).write_text("hello")
     shutil.copy("in/a.wav", "in/no extension")
     (here / "in/deep/loop").symlink_to(here / "in")
-    done = run("vad", "in", "-o", "out", "--format", "srt")
+    done = call("vad", "in", "-o", "out", "--format", "srt")
     assert done.returncode == 1
     assert done.stderr.startswith("error: in/broken.mp3: it is not audio")
     assert done.stderr.endswith("\n3 done, 0 up to date, 1 not media, 1 failed\n")
@@ -51,13 +52,13 @@ def test_a_mixed_folder(here):
 
 
 def test_inputs_of_one_name_do_not_collide(here):
-    assert run("vad", "in/a.wav", "in/deep/a.wav", "in/a.wav", "-o", "out", "--format", "json").returncode == 0
+    assert call("vad", "in/a.wav", "in/deep/a.wav", "in/a.wav", "-o", "out", "--format", "json").returncode == 0
     assert set(outputs(here / "out")) == {"a.wav.json", "deep/a.wav.json"}
 
 
 def test_outputs_among_the_inputs_are_not_inputs(here):
     for expected in ("2 done, 0 up to date, 0 not", "0 done, 2 up to date, 0 not"):
-        assert run("vad", "in", "-o", "in", "--format", "wav", "--format", "clips").stderr.startswith(expected)
+        assert call("vad", "in", "-o", "in", "--format", "wav", "--format", "clips").stderr.startswith(expected)
 
 
 def test_running_again_does_only_what_changed(here, clip):
@@ -75,7 +76,7 @@ def test_running_again_does_only_what_changed(here, clip):
 def test_an_edited_export_is_left_alone_and_blocks_nothing(here):
     summary("--format", "txt", "--format", "srt")
     (here / "out/a.wav.txt").write_text("mine")
-    done = run("vad", "in", "-o", "out", "--format", "txt", "--format", "srt", "--padding", "0")
+    done = call("vad", "in", "-o", "out", "--format", "txt", "--format", "srt", "--padding", "0")
     assert done.returncode == 0 and done.stderr.count("a.wav.txt was edited") == 1
     assert (here / "out/a.wav.txt").read_text() == "mine"
     assert (here / "out/a.wav.srt").read_text() == earmark.detect_speech("in/a.wav", padding=0).render("srt")
@@ -97,10 +98,10 @@ def test_a_change_that_is_no_edit_is_kept_until_overwrite(here):
 def test_another_folder_with_the_same_file_names_is_refused(here):
     summary()
     before = outputs(here / "out")
-    done = run("vad", "in/deep", "-o", "out")
+    done = call("vad", "in/deep", "-o", "out")
     assert done.returncode == 1 and "another recording" in done.stderr and outputs(here / "out") == before
     shutil.move("in", "moved")
-    assert run("vad", "moved", "-o", "out").stderr.startswith("0 done, 2 up")
+    assert call("vad", "moved", "-o", "out").stderr.startswith("0 done, 2 up")
 
 
 def test_a_folder_from_the_first_release_is_up_to_date(here):
@@ -114,15 +115,19 @@ def test_a_folder_from_the_first_release_is_up_to_date(here):
     assert summary().startswith("0 done, 2 up")
 
 
-def test_new_voices_redo_only_the_naming(lite, tmp_path, monkeypatch):
+def test_new_voices_redo_only_the_naming_and_turns_keep_the_words(lite, tmp_path, monkeypatch):
     (item,) = plan_folder([str(INTERVIEW)], ["json", "txt"], tmp_path, print)
-    expected = lite.transcribe(INTERVIEW, voices=VOICES)
-    process(Job(Transcribe(), lite.engine.setup), lite, item)
+    setup, path = lite.engine.setup, item.targets["json"]
+    process(Job(Transcribe(end=17), setup), lite, item)
+    before = earmark.Result.load(path)
     for stage in ("transcriber", "diarizer"):
         monkeypatch.setattr(lite.engine, stage, None)
-    assert process(Job(Transcribe(), lite.engine.setup, profiles=lite.profiles(VOICES)), lite, item).status == "done"
-    assert earmark.Result.load(item.targets["json"]) == expected
-    assert item.targets["txt"].read_text() == expected.render("txt")
+    assert process(Job(Diarize(end=17), setup, lite.profiles(VOICES)), lite, item).status == "done"
+    assert process(Job(Transcribe(end=17), setup), lite, item).status == "up to date"
+    assert "has words, which this run would lose" in process(Job(Diarize(speakers=2), setup), lite, item).messages[0]
+    after = earmark.Result.load(path)
+    assert after.segments == before.segments and [each.name for each in after.speakers] == ["Cori", "John"]
+    assert item.targets["txt"].read_text() == after.render("txt")
 
 
 def wait_for(condition):
@@ -132,19 +137,21 @@ def wait_for(condition):
         time.sleep(0.01)
 
 
-@pytest.fixture
-def archive(here, lite):
-    """A run that takes some seconds, and what it should leave."""
-    for number in range(14):
-        shutil.copy(INTERVIEW, f"in/{number}.opus")
-    arguments = ["diarize", "in", "--preset", "lite", "--voices", str(VOICES), "--format", "rttm", "-o"]
-    assert run(*arguments, "expected").returncode == 0
-    return [*arguments, "out"], outputs(here / "expected")
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory, clip):
+    """A run that takes a second or two, and what it should leave."""
+    folder = tmp_path_factory.mktemp("archive")
+    (folder / "in").mkdir()
+    for number in range(16):
+        write_media(folder / f"in/{number}.wav", np.tile(clip, 2))
+    arguments = ["diarize", str(folder / "in"), "--preset", "lite", "--voices", str(VOICES), "--format", "rttm", "-o"]
+    assert call(*arguments, folder / "expected").returncode == 0
+    return [*arguments, "out"], outputs(folder / "expected")
 
 
 @pytest.mark.parametrize(("sent", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (9, -9)])
-def test_an_interrupted_run_leaves_whole_files_and_goes_on(sent, status, here, archive):
-    arguments, expected = archive
+def test_an_interrupted_run_leaves_whole_files_and_goes_on(sent, status, here, finished):
+    arguments, expected = finished
     running = subprocess.Popen(
         [*COMMAND, *arguments], stderr=subprocess.PIPE, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
     )
@@ -152,7 +159,7 @@ def test_an_interrupted_run_leaves_whole_files_and_goes_on(sent, status, here, a
     running.send_signal(sent)
     assert b"Traceback" not in running.communicate()[1] and running.returncode == status
     assert outputs(here / "out").items() < expected.items()
-    assert run(*arguments).returncode == 0
+    assert call(*arguments).returncode == 0
     assert outputs(here / "out") == expected
 
 
@@ -168,7 +175,7 @@ def test_a_kill_between_any_two_renames_is_recovered(survived, here):
     assert subprocess.run([sys.executable, "-c", dying, *arguments]).returncode == -9
     for scratch in (here / "out").rglob("*.part"):
         os.utime(scratch, (1, 1))
-    assert run(*arguments).returncode == 0
+    assert call(*arguments).returncode == 0
     assert (here / "out/a.wav.txt").read_text() == earmark.detect_speech("in/a.wav", padding=0).render("txt")
     assert not list((here / "out").rglob("*.part"))
 
@@ -185,18 +192,18 @@ def test_a_full_disk_keeps_the_old_outputs(here):
     assert done.returncode == 1 and "cannot write" in done.stderr and "Traceback" not in done.stderr
     assert (here / "out/a.wav.wav").read_bytes() == before
     assert not list((here / "out").rglob("*.part"))
-    assert run(*arguments).returncode == 0 and (here / "out/a.wav.wav").read_bytes() != before
+    assert call(*arguments).returncode == 0 and (here / "out/a.wav.wav").read_bytes() != before
 
 
-def test_a_cluster_that_loses_a_worker_equals_a_local_run(here, archive):
+def test_a_cluster_that_loses_a_worker_equals_a_local_run(here, finished):
     from distributed import Client
 
-    arguments, expected = archive
+    arguments, expected = finished
     with ExitStack() as stack:
 
         def start(role, *options):
             command = [sys.executable, "-m", f"distributed.cli.dask_{role}", "--host", "127.0.0.1", "--no-dashboard"]
-            process = stack.enter_context(subprocess.Popen([*command, *options], cwd=here / "expected"))
+            process = stack.enter_context(subprocess.Popen([*command, *options], cwd=here / "in"))
             stack.callback(process.kill)
             return process
 

@@ -97,6 +97,8 @@ def _process(job: Job, pipeline: Pipeline, item: Item) -> Outcome:
         made = pipeline.rename(Result.of(saved.load().machine), item.path, voices=job.voices())
     with saved.lock():
         if made and decided() in ("redo", action):  # another run may have got here first
+            if saved.path.is_file():  # saving warns of the edited exports
+                exports = {format: output for format, output in exports.items() if output.is_replaceable()}
             _save(job, saved, made, stamp, only_names=action == "name again")
         result, basis = Result.load(saved.path), basis_of(saved.path.read_bytes())
         for format, output in stale().items():

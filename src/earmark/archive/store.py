@@ -7,6 +7,7 @@ from typing import Any
 
 from earmark.archive.exporting import refresh_exports
 from earmark.files import PathLike
+from earmark.results.edits import Retext
 from earmark.results.history import History
 from earmark.results.outputs import Output
 from earmark.results.result import Result
@@ -24,9 +25,10 @@ class SavedResult:
 
     def load(self) -> History:
         history = History.load(self.path)
-        if "seal" in history.read_from or history.steps or not self.output.stamped or self.output.untouched:
+        retyped = any(isinstance(each, Retext) for each in history.edits)
+        if "seal" in history.read_from or retyped or not self.output.stamped or self.output.untouched:
             return history
-        return History(history.machine, history.view, (), True, history.read_from)  # nothing tells what was changed
+        return History(history.machine, history.view, history.steps, True, history.read_from)  # changed, but how?
 
     def write(self, history: History, recipe: Any, before: History | None) -> None:
         """The caller holds the lock. The exports go first, so that a run that is killed midway does it all again."""
