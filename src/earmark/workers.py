@@ -6,7 +6,7 @@ import os
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, as_completed, wait
 from contextvars import copy_context
 from functools import partial
@@ -51,7 +51,7 @@ class Workers:
         self._pool.submit(self._run_soonest)
         return future
 
-    def map(self, work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+    def map(self, work: Callable[[T], R], items: Iterable[T]) -> Generator[R, None, None]:
         """Yields results in order. It reads only a little ahead, so memory is bounded and a failure stops it.
 
         `items` is also advanced in the pool, so that decoding overlaps the work without taking another core.

@@ -75,6 +75,22 @@ def test_a_part_keeps_the_recordings_clock(lite):
     assert (segment.words[0].start, segment.end) == pytest.approx((17.3, 19.8), abs=0.25)
 
 
+def test_segments_are_handed_over_as_the_result_will_hold_them(lite, monkeypatch):
+    monkeypatch.setattr("earmark.transcription.chunking.FIRST_SECTION", 12.0)
+    events = []
+    result = lite.transcribe(
+        INTERVIEW,
+        start=2,
+        voices=VOICES,
+        language="en",
+        on_segment=lambda *pair: events.append(pair),
+        progress=lambda stage, *_: events.append(stage),
+    )
+    handed = [event for event in events if isinstance(event, tuple)]
+    assert handed == [(each, next(s for s in result.speakers if s.id == each.speaker)) for each in result.segments]
+    assert "Transcribing" in events[events.index(handed[0]) :]
+
+
 def test_words_after_a_long_silence_are_not_early(lite, interview):
     samples = np.concatenate([interview[64000:160000], np.zeros(90 * 16000), interview[168000:264000]])
     result = lite.transcribe(samples, sample_rate=16000, diarize=False)

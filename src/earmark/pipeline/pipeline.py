@@ -12,7 +12,7 @@ from earmark.identification.naming import corrected, saved_speech
 from earmark.identification.profiles import KnownVoices, ProfileCache
 from earmark.identification.voiceprints import SPEAKER_EXCERPTS, Voiceprinter
 from earmark.pipeline.request import DetectSpeech, Diarize, Identify, Request, Separate, Transcribe, selection_of
-from earmark.pipeline.stages import Stages
+from earmark.pipeline.stages import OnSegment, Stages
 from earmark.pipeline.stems import Stems, separation, targets_of, write_stems
 from earmark.progress import Progress, reporting
 from earmark.results.result import Result
@@ -33,10 +33,19 @@ class Pipeline:
         self._voices = voices
 
     def transcribe(
-        self, audio: Audio, *, voices: KnownVoices | None = None, progress: Progress | None = None, **options: Any
+        self,
+        audio: Audio,
+        *,
+        voices: KnownVoices | None = None,
+        progress: Progress | None = None,
+        on_segment: OnSegment | None = None,
+        **options: Any,
     ) -> Result:
-        """Tells who said what, and when. `options` are the fields of `Transcribe`."""
-        return self.run(Transcribe.of(options), audio, voices, progress)
+        """Tells who said what, and when. `options` are the fields of `Transcribe`.
+
+        `on_segment` gets each segment and its speaker, in order, while the rest is still being transcribed.
+        """
+        return self.run(Transcribe.of(options), audio, voices, progress, on_segment)
 
     def diarize(
         self, audio: Audio, *, voices: KnownVoices | None = None, progress: Progress | None = None, **options: Any
@@ -55,14 +64,19 @@ class Pipeline:
         return self.run(DetectSpeech.of(options), audio, None, progress)
 
     def run(
-        self, request: Request, audio: Audio, voices: KnownVoices | None = None, progress: Progress | None = None
+        self,
+        request: Request,
+        audio: Audio,
+        voices: KnownVoices | None = None,
+        progress: Progress | None = None,
+        on_segment: OnSegment | None = None,
     ) -> Result:
         """Serves any request but `Separate`, which gives audio and not a result."""
         names = "voice" in request.roles
         if voices is not None and not names:
             raise OptionError("voices are of no use without speakers")
         with reporting(progress), opened(audio, request) as source:
-            stages = Stages(self.engine, source, self.profiles(voices) if names else None)
+            stages = Stages(self.engine, source, self.profiles(voices) if names else None, on_segment)
             result: Result = getattr(stages, request.task)(request)
             return result
 

@@ -1,7 +1,8 @@
 """The stages of each task, in order: from an open source and a request to a `Result`."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from earmark.arrays import Floats
@@ -12,10 +13,13 @@ from earmark.identification.naming import clip_print, named_speakers
 from earmark.pipeline.analysis import Analysis, channel_turns
 from earmark.pipeline.request import DetectSpeech, Diarize, Identify, Request, Transcribe
 from earmark.progress import report
-from earmark.results.content import Provenance
+from earmark.results.content import Provenance, rounded
 from earmark.results.result import Result
 from earmark.timeline import S, Segment, Span, Speaker, Turn, clipped, merged, shifted, speaker_on, total_duration
 from earmark.voices.matching import Profiles, named
+
+OnSegment = Callable[[Segment, Speaker | None], None]
+"""Is called with each segment of a transcript as the result will hold it, in order, and with its speaker."""
 
 
 @dataclass
@@ -34,8 +38,8 @@ class _Findings:
 class Stages:
     """Serves one request for one source. `profiles` are the people who can be named."""
 
-    def __init__(self, engine: Engine, source: Source, profiles: Profiles | None) -> None:
-        self._engine, self._source, self._profiles = engine, source, profiles
+    def __init__(self, engine: Engine, source: Source, profiles: Profiles | None, on_segment: OnSegment | None) -> None:
+        self._engine, self._source, self._profiles, self._on_segment = engine, source, profiles, on_segment
         self._found = _Findings()
 
     def transcribe(self, request: Transcribe) -> Result:
@@ -53,7 +57,10 @@ class Stages:
             # Turns hold speech that Silero misses under music, and leave singing out.
             spoken = merged(turns) if request.diarize and finder.is_default else speech.spans
             decoding = request.expecting(each.name for each in found.speakers if each.name)
-            written = transcribe(recognisers, engine.workers, heard.recording, spoken, turns, speech.activity, decoding)
+            early = partial(self._hand_over_early, heard, turns, request.start)
+            written = transcribe(
+                recognisers, engine.workers, heard.recording, spoken, turns, speech.activity, decoding, early
+            )
             writers |= {f"words:{language}": name for language, name in written.models.items() if name != first}
             found.speech += spoken
             found.segments += _with_music(written.segments, heard)
@@ -62,7 +69,10 @@ class Stages:
         speaker_models = self._speaker_models() if request.diarize else {}
         models = {"speech": finder.name, **speaker_models, "words": first, **writers}
         computed = ("speakers", "turns") if request.diarize else ()
-        return self._result(request, models, "speech", "music", "segments", *computed)
+        result = self._result(request, models, "speech", "music", "segments", *computed)
+        if request.channels == "separate":  # their order is known only when the last channel is done
+            self._hand_over(result.segments or ())
+        return result
 
     def diarize(self, request: Diarize) -> Result:
         for heard in self._channels():
@@ -103,6 +113,19 @@ class Stages:
         self._found.speakers += named_speakers(self._engine, heard.recording, turns, self._profiles)
         self._found.turns += turns
         return turns
+
+    def _hand_over_early(self, heard: Analysis, turns: list[Turn], start: float, segments: list[Segment]) -> None:
+        from earmark.transcription.attribution import mark_overlaps
+
+        if self._on_segment and heard.channel is None:
+            finished = mark_overlaps(list(_with_music(segments, heard)), turns)
+            self._hand_over(rounded(shifted(each, start)) for each in sorted(finished, key=lambda each: each.start))
+
+    def _hand_over(self, segments: Iterable[Segment]) -> None:
+        speakers = {each.id: rounded(each) for each in self._found.speakers}
+        for segment in segments:
+            if self._on_segment:
+                self._on_segment(segment, speakers.get(segment.speaker or ""))
 
     def _speaker_models(self) -> dict[str, str]:
         setup = self._engine.setup

@@ -3,13 +3,15 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass
 from itertools import chain
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeVar
 
 import msgspec
 
 from earmark.errors import ResultError
 from earmark.results.seal import Seal
 from earmark.timeline import Segment, Span, Speaker, Turn
+
+T = TypeVar("T")
 
 SCHEMA = 1
 LATEST = 1000 * 3600  # seconds; a part of a recording may start past the limit on length
@@ -75,8 +77,7 @@ class Content:
         return Seal.of(self.speakers or (), self.turns or (), self.segments or (), rest)
 
     def rounded(self) -> Self:
-        """As it would be after saving and loading."""
-        return msgspec.convert(plain(self), type(self))
+        return rounded(self)
 
     @classmethod
     def from_dict(cls, content: Mapping[str, Any]) -> Self:
@@ -100,6 +101,11 @@ class Content:
 def utf8(text: str) -> bytes:
     """Bytes of a file name that are not text become escapes, which JSON reads back."""
     return text.encode("utf-8", "backslashreplace")
+
+
+def rounded(value: T) -> T:
+    """A result, or a part of one, as it would be after saving and loading."""
+    return msgspec.convert(plain(value), type(value))
 
 
 def plain(value: Any) -> Any:

@@ -57,7 +57,7 @@ class Transcriber(Protocol):
 
     name: str
     languages: Collection[str]
-    at_once: int  # the calls that it can serve side by side
+    at_once: int  # the number of calls is made a multiple of this, so that they end together
     window: float  # the most seconds to give it as one clip
     batch: float  # the seconds that are best given to one call
     fills_windows: bool  # a clip costs as much however short it is, so the turns of all speakers are packed together

@@ -13,6 +13,7 @@ PAUSE = 0.15  # seconds of silence at which a phrase may end
 MARGIN = 0.25  # seconds heard either side of a phrase, so that a turn that is a little off cuts no word
 KEPT_PAUSE = 0.5  # seconds, besides the margins
 BREAK = 1.5  # seconds of pause that end one speaker's window
+FIRST_SECTION, LONGEST_SECTION = 120.0, 480.0  # seconds of speech
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,19 @@ def phrases_of(turns: Sequence[Turn], pauses: VoiceActivity) -> list[Turn]:
             phrases += _cut(turn, pauses)
             reached = turn.end
     return sorted(phrases, key=lambda phrase: phrase.start)
+
+
+def sections_of(phrases: Sequence[Turn]) -> list[list[Turn]]:
+    """Splits phrases into runs that are finished one after another. The first are short, so that words come early."""
+    sections: list[list[Turn]] = []
+    size, room, left = FIRST_SECTION / 2, 0.0, total_duration(phrases)
+    for phrase in phrases:
+        if not sections or (room <= 0 and left >= FIRST_SECTION):
+            room = size = min(2 * size, LONGEST_SECTION)
+            sections.append([])
+        sections[-1].append(phrase)
+        room, left = room - phrase.duration, left - phrase.duration
+    return sections
 
 
 def plan_windows(phrases: Sequence[Turn], longest: float, *, mix_speakers: bool) -> list[Window]:

@@ -1,11 +1,13 @@
 """Has one recogniser read phrases of a recording, and listen again to whatever it passed over."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from earmark.audio.recording import Recording
-from earmark.progress import report
+from earmark.progress import tracked
 from earmark.timeline import Span, Turn, Word, clipped, merged, shared_duration, without
 from earmark.transcription.base import Decoding, Transcriber
 from earmark.transcription.chunking import Window, plan_windows
@@ -38,19 +40,34 @@ class Reader:
     def __init__(self, recording: Recording, voiced: Sequence[Span], workers: Workers) -> None:
         self._recording, self._voiced, self._workers = recording, voiced, workers
 
-    def read(self, model: Transcriber, phrases: Sequence[Turn], decoding: Decoding) -> list[Reading]:
-        readings = self._decode(model, _windows_for(model, phrases), decoding, "Transcribing")
+    def read(
+        self, model: Transcriber, sections: Sequence[Mapping[Turn, str | None]], decoding: Decoding, stage: str
+    ) -> Generator[list[Reading], None, None]:
+        """Yields the readings of each section, which gives its phrases' languages. The workers go on to the next."""
+
+        def read(batch: list[Window], language: str | None) -> list[Reading]:
+            return self._read(model, batch, replace(decoding, language=language or decoding.language))
+
+        plans = [list(_planned(model, section)) for section in sections]
+        jobs = [job for plan in plans for job in plan]
+        with closing(self._workers.map(lambda job: read(*job), jobs)) as answers:
+            counted = tracked(answers, len(jobs), stage)
+            for plan in plans:
+                yield [reading for answer in islice(counted, len(plan)) for reading in answer]
+
+    def is_thin(self, phrase: Turn, words: Sequence[Word]) -> bool:
+        """Tells whether `words` are too few for the voice in `phrase`."""
+        voice = shared_duration([phrase], self._voiced)
+        return voice >= LEAST_VOICE and _letters(words) < FEWEST_LETTERS * voice
+
+    def _read(self, model: Transcriber, batch: list[Window], decoding: Decoding) -> list[Reading]:
+        readings = self._decode(model, batch, decoding)
         if decoding.translate:  # a translation does not keep step with the speech
             return readings
         if model.fills_windows:  # Whisper takes a prompt for words already said, which is one reason why it skips
             decoding = replace(decoding, prompt=None, vocabulary=())
             readings = self._with_thin_phrases_alone(model, readings, decoding)
         return self._with_gaps_filled(model, readings, decoding)
-
-    def is_thin(self, phrase: Turn, words: Sequence[Word]) -> bool:
-        """Tells whether `words` are too few for the voice in `phrase`."""
-        voice = shared_duration([phrase], self._voiced)
-        return voice >= LEAST_VOICE and _letters(words) < FEWEST_LETTERS * voice
 
     def _with_thin_phrases_alone(
         self, model: Transcriber, readings: list[Reading], decoding: Decoding
@@ -62,7 +79,7 @@ class Reader:
             thin = [p for p in phrases if self.is_thin(p, each.words_in(p)) or shared_duration([p], gaps) > SKIPPED]
             rest = _windows_for(model, [phrase for phrase in phrases if phrase not in thin])
             plans.append([*(Window((phrase,)) for phrase in thin), *rest] if thin else [])
-        fresh = iter(self._decode(model, [window for plan in plans for window in plan], decoding, "Listening again"))
+        fresh = iter(self._decode(model, [window for plan in plans for window in plan], decoding))
         chosen = []
         for before, plan in zip(readings, plans, strict=True):
             after = [next(fresh) for _ in plan]
@@ -77,7 +94,7 @@ class Reader:
             if self._has_voice(gap) or not model.fills_windows  # Whisper invents words where there is no voice
         ]
         windows = [Window((Turn(gap.start, gap.end, ""),)) for _, gap in gaps]
-        for (number, gap), again in zip(gaps, self._decode(model, windows, decoding, "Listening again"), strict=True):
+        for (number, gap), again in zip(gaps, self._decode(model, windows, decoding), strict=True):
             before = readings[number].words
             new = [word for word in again.words if word.shared_with(gap) > word.duration / 2]
             if new and (self._has_voice(gap) or sum(word.probability for word in new) > SURE * len(new)):
@@ -87,21 +104,15 @@ class Reader:
     def _has_voice(self, gap: Span) -> bool:
         return shared_duration([gap], self._voiced) > LEAST_VOICE
 
-    def _decode(self, model: Transcriber, windows: list[Window], decoding: Decoding, stage: str) -> list[Reading]:
-        def decode(batch: list[Window]) -> list[list[Word]]:
-            return model.transcribe([self._recording.read_spans(window.spans) for window in batch], decoding)
-
-        heard: dict[Window, list[Word]] = {}
-        batches, total = _batches(model, list(dict.fromkeys(windows))), sum(window.duration for window in windows)
-        done = 0.0
-        if windows:
-            report(stage, done, total)
-        for batch, found in zip(batches, self._workers.map(decode, batches), strict=True):
-            for window, words in zip(batch, found, strict=True):
-                heard[window] = [placed(word, window, self._voiced) for word in words]
-                done += window.duration
-            report(stage, total if batch is batches[-1] else done, total)
-        return [Reading(window, heard[window], model.name, decoding.language) for window in windows]
+    def _decode(self, model: Transcriber, windows: list[Window], decoding: Decoding) -> list[Reading]:
+        readings = []
+        most = max(round(model.batch / model.window), 1) if model.fills_windows else len(windows)
+        for batch in (windows[first : first + most] for first in range(0, len(windows), most or 1)):
+            heard = model.transcribe([self._recording.read_spans(window.spans) for window in batch], decoding)
+            for window, words in zip(batch, heard, strict=True):
+                words = [placed(word, window, self._voiced) for word in words]
+                readings.append(Reading(window, words, model.name, decoding.only_language))
+        return readings
 
 
 def placed(word: Word, window: Window, voiced: Sequence[Span]) -> Word:
@@ -118,8 +129,14 @@ def _windows_for(model: Transcriber, phrases: Sequence[Turn]) -> list[Window]:
     return plan_windows(phrases, model.window, mix_speakers=model.fills_windows)
 
 
+def _planned(model: Transcriber, languages: Mapping[Turn, str | None]) -> Iterator[tuple[list[Window], str | None]]:
+    for language in dict.fromkeys(languages.values()):
+        phrases = sorted((phrase for phrase in languages if languages[phrase] == language), key=lambda p: p.start)
+        yield from ((batch, language) for batch in _batches(model, _windows_for(model, phrases)))
+
+
 def _batches(model: Transcriber, windows: list[Window]) -> list[list[Window]]:
-    """Batches of about equal work, as many for each thread. Windows of like length go together, the longest first."""
+    """Batches of about equal work, as many for each call at once. Windows of like length go together, longest first."""
     windows = sorted(windows, key=lambda window: -window.duration)
     costs = [model.window if model.fills_windows else window.duration for window in windows]
     count = math.ceil(sum(costs) / model.batch / model.at_once) * model.at_once

@@ -9,9 +9,9 @@ from earmark.transcription.reading import Reading
 SAME_TIME = 0.4  # seconds by which two hearings of one word may differ
 
 
-def joined(readings: Sequence[Reading]) -> list[tuple[Word, Reading]]:
-    """All words with their readings, in a transcript's order: where two overlap, the first to speak ends first."""
-    heard = [(word, each, _depth(word, each)) for each in readings for word in each.words]
+def joined(words: Sequence[tuple[Word, Reading]]) -> list[tuple[Word, Reading]]:
+    """Each word once, in a transcript's order: where two people overlap, the first to speak ends first."""
+    heard = [(word, each, _depth(word, each)) for word, each in words]
     by_time = sorted(heard, key=lambda entry: _middle(entry[0]))
     middles = [_middle(word) for word, _, _ in by_time]
 

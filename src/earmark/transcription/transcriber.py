@@ -1,7 +1,9 @@
 """From a recording's turns to its words: finds each phrase's language, and has the right recogniser read it."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Generator, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
+from itertools import chain, zip_longest
 from statistics import fmean
 
 from earmark.audio.recording import Recording
@@ -9,7 +11,7 @@ from earmark.progress import tracked
 from earmark.timeline import Segment, Span, Turn, Word, clipped, merged, nearest, without
 from earmark.transcription.attribution import attribute
 from earmark.transcription.base import Decoding, Listener, Odds, Transcriber
-from earmark.transcription.chunking import phrases_of
+from earmark.transcription.chunking import phrases_of, sections_of
 from earmark.transcription.languages import by_ear, by_spelling, choose
 from earmark.transcription.reading import Reader, Reading
 from earmark.transcription.seams import joined
@@ -20,6 +22,7 @@ FLUENT = 0.88  # Parakeet's mean word probability is above this in clear speech 
 WORTH_ASKING = 1.5  # seconds; a shorter phrase could not outweigh what its speaker says clearly elsewhere
 LISTENED = 6.0  # seconds of a phrase by which its language is told
 LISTENED_TOGETHER = 6  # phrases
+UNSETTLED = 2.0  # seconds before the end of a section
 PAUSE_IN_SPEECH = 0.3  # seconds; without turns, a longer pause may be a change of speaker
 
 
@@ -56,16 +59,32 @@ def transcribe(
     turns: Sequence[Turn],
     activity: VoiceActivity,
     decoding: Decoding,
+    on_segments: Callable[[list[Segment]], None] = lambda _: None,
 ) -> Transcript:
-    """Writes down `speech`, and gives each word to a speaker of `turns`, if any. Pauses come from `activity`."""
+    """Writes down `speech`, and gives each word to a speaker of `turns`, if any. Pauses come from `activity`.
+
+    `on_segments` is given every segment once, in order, as soon as nothing later can change it.
+    """
     spoken = [Turn(part.start, part.end, turn.speaker) for turn in turns for part in clipped(speech, turn)]
     spoken += [Turn(span.start, span.end, "") for span in merged(without(speech, merged(turns)), gap=PAUSE_IN_SPEECH)]
     voiced = [part for span in activity.active_spans() for part in clipped(speech, span)]
     scribe = _Scribe(models, workers, recording, Reader(recording, voiced, workers), decoding)
-    heard = joined(scribe.readings(phrases_of(spoken, activity)))
-    words = [_inside(speech, word) for word, _ in heard]
-    segments = attribute(words, turns, [reading.language for _, reading in heard])
-    return Transcript(segments, {reading.language: reading.model for _, reading in heard if reading.language})
+    sections = sections_of(phrases_of(spoken, activity))
+    transcript = Transcript([], {})
+    heard: list[tuple[Word, Reading]] = []  # the words that are not yet in a segment
+    with closing(scribe.readings(sections)) as read:
+        for readings, following in zip_longest(read, sections[1:]):
+            heard = joined([*heard, *((word, each) for each in readings for word in each.words)])
+            words = [_inside(speech, word) for word, _ in heard]
+            segments = attribute(words, turns, [reading.language for _, reading in heard])
+            if following:  # the last sentence may go on, and the next section's margin may hold its words too
+                settled = following[0].start - UNSETTLED
+                segments = segments[: next((n for n, s in enumerate(segments) if s.end > settled), -1)]
+            transcript.segments.extend(segments)
+            transcript.models.update({each.language: each.model for _, each in heard if each.language})
+            del heard[: sum(len(segment.words) for segment in segments)]
+            on_segments(segments)
+    return transcript
 
 
 @dataclass(frozen=True)
@@ -76,16 +95,20 @@ class _Scribe:
     reader: Reader
     decoding: Decoding
 
-    def readings(self, phrases: list[Turn]) -> list[Reading]:
-        model, asked = self.models.first(self.decoding), self.decoding.languages
-        allowed = asked or list(model.languages)
-        if len(allowed) == 1:
-            return self._read(model, dict.fromkeys(phrases, allowed[0]))
-        if isinstance(model, Listener):
-            return self._read(model, choose(self._listen(model, phrases), allowed))
+    def readings(self, sections: list[list[Turn]]) -> Generator[list[Reading], None, None]:
+        """Yields those of each section."""
+        model, phrases = self.models.first(self.decoding), [phrase for section in sections for phrase in section]
+        allowed = self.decoding.languages or list(model.languages)
+        languages: Mapping[Turn, str | None] = dict.fromkeys(phrases, allowed[0] if len(allowed) == 1 else None)
+        if len(allowed) > 1 and isinstance(model, Listener):
+            languages = choose(self._listen(model, phrases), allowed)
+        plans = [{phrase: languages[phrase] for phrase in section} for section in sections]
+        with closing(self.reader.read(model, plans, self.decoding, "Transcribing")) as read:
+            for readings in read:
+                yield readings if readings[0].language else self._revised(readings, model)
 
-        # Parakeet is told no language, so it reads first, and its draft is the evidence.
-        drafts = self.reader.read(model, phrases, self.decoding)
+    def _revised(self, drafts: list[Reading], model: Transcriber) -> list[Reading]:
+        """Parakeet is told no language, so it reads first, and its draft is the evidence."""
         languages = self._languages_of(drafts, model)
         kept = []
         for draft in drafts:
@@ -94,7 +117,10 @@ class _Scribe:
                 kept.append(replace(draft, language=language))
                 for phrase in draft.window.phrases:
                     del languages[phrase]
-        return kept + self._read(model, languages)
+        for load, own in ((self.models.main, True), (self.models.spare, False)):
+            if plan := {phrase: code for phrase, code in languages.items() if (code in model.languages) == own}:
+                kept += chain(*self.reader.read(load(), [plan], self.decoding, "Listening again"))
+        return kept
 
     def _languages_of(self, drafts: list[Reading], model: Transcriber) -> dict[Turn, str]:
         """Goes by a draft's spelling where it is fluent. Where it is not, ever larger models listen."""
@@ -128,14 +154,6 @@ class _Scribe:
         answers = tracked(self.workers.map(listen, batches), len(batches), "Finding languages")
         odds = dict(zip(by_length, (each for answer in answers for each in answer), strict=True))
         return {phrase: by_ear(phrase, odds[phrase]) for phrase in phrases}
-
-    def _read(self, model: Transcriber, languages: Mapping[Turn, str]) -> list[Reading]:
-        readings = []
-        for language in dict.fromkeys(languages.values()):
-            phrases = sorted((p for p in languages if languages[p] == language), key=lambda phrase: phrase.start)
-            able = model if language in model.languages else self.models.spare()
-            readings += self.reader.read(able, phrases, replace(self.decoding, language=language))
-        return readings
 
 
 def _confidence(words: Sequence[Word]) -> float:

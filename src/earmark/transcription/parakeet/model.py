@@ -52,10 +52,11 @@ class Parakeet:
     window = 20.0
     batch = 24.0
     fills_windows = False
+    at_once = 2  # whatever the threads: the windows of a batch are rounded together, so other batches give other words
 
     def __init__(self, name: str, threads: int, device: str = "cpu") -> None:
         folder = prepare(name, device)
-        self.name, self.at_once = name, threads
+        self.name = name
         self._front, self._encoder = (Network(folder / f"{part}.onnx", device) for part in ("front", "encoder"))
         self._step = Network(folder / "step.onnx", device)
         try:
