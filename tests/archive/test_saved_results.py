@@ -139,7 +139,12 @@ def test_repeating_the_first_run_keeps_relabelled_names(lite, voices, tmp_path):
 def test_discover_gives_a_clip_and_a_command_that_works(saved, lite, tmp_path):
     lite.diarize(VOICES / "John/1.opus").save("it's john.json")
     shutil.copy(saved, "copy.json")
-    (voice,) = earmark.discover(".", clips="clips", voices="new.db")
+    (tmp_path / "clips").mkdir()
+    (tmp_path / "clips/voice-1.wav").write_text("mine")
+    for _ in range(2):
+        (voice,) = earmark.discover(".", clips="clips", voices="new.db", pipeline=lite)
+        assert voice.clip.name == "voice-1-2.wav" and (tmp_path / "clips/voice-1.wav").read_text() == "mine"
+    assert all(2 < each.span.duration <= 10 for each in voice.appearances)
     assert {(each.result.name, each.speaker) for each in voice.appearances} == {
         ("it's john.json", "S1"),
         ("copy.json", "S2"),

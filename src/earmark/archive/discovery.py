@@ -3,6 +3,7 @@
 import os
 import shlex
 from dataclasses import dataclass
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +22,7 @@ from earmark.pipeline.pipeline import Pipeline
 from earmark.pipeline.request import selection_of
 from earmark.pipeline.speech_exports import write_mono
 from earmark.progress import Progress, reporting
+from earmark.results.outputs import Output
 from earmark.results.result import Result
 from earmark.timeline import Span, channel_of, solos, spans_by_speaker, total_duration
 from earmark.voices.library import library_for
@@ -36,6 +38,7 @@ class Appearance:
     result: Path
     speaker: str
     seconds: float
+    span: Span  # the best part to listen to: their longest stretch alone, cut to ten seconds
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,6 @@ class _Heard:
     voice: Voiceprint
     audio: Path
     episode: str  # the same for copies of one recording
-    longest: Span
     reading: Selection
 
 
@@ -64,14 +66,18 @@ def discover(
     voices: PathLike | None = None,
     audio: PathLike | None = None,
     trust_audio: bool = False,
+    pipeline: Pipeline | None = None,
     on_error: OnError = None,
     progress: Progress | None = None,
     **setup: Any,
 ) -> list[UnknownVoice]:
-    """Most airtime first. A clip of each is written into the folder `clips`, if it is given."""
+    """Returns the voices with the most airtime first. A clip of each is written into the folder `clips`, if given.
+
+    Without a `pipeline`, one is made from `setup` and the first result's voice model.
+    """
     files = result_files(results)
     first = next(for_each(files, Result.load, lambda _: None), None)
-    pipeline = Pipeline(**(setup_for(first, setup) if first else setup))
+    pipeline = pipeline or Pipeline(**(setup_for(first, setup) if first else setup))
 
     def hear(path: Path) -> list[_Heard]:
         result = Result.load(path)
@@ -87,11 +93,10 @@ def discover(
         episode = result.audio.sha256 if result.audio else str(recording.resolve())
         return [
             _Heard(
-                Appearance(path, id, airtime[id]),
+                Appearance(path, id, airtime[id], _longest(alone[id], result)),
                 voice,
                 recording,
                 episode,
-                _longest(alone[id], result),
                 selection_of(result),
             )
             for id, voice in zip(speech, Voiceprinter(pipeline.engine).of_each(speech.values()), strict=True)
@@ -145,10 +150,12 @@ def _grouped(heard: list[_Heard], scoring: Scoring) -> list[list[_Heard]]:
 def _described(number: int, group: list[_Heard], clips: Path | None, options: list[str]) -> UnknownVoice:
     best, clip = group[0], None
     if clips:
-        clip = clips / f"voice-{number}.wav"
-        with opened(best.audio, best.reading) as source:
+        names = chain([f"voice-{number}.wav"], (f"voice-{number}-{copy}.wav" for copy in count(2)))
+        output = next(filter(Output.is_replaceable, (Output(clips / name, None) for name in names)))
+        with opened(best.audio, best.reading) as source, output.replacing("discover") as scratch:
             channel = channel_of(best.appearance.speaker) if source.selection.channels == "separate" else None
-            write_mono(clip, (block for _, block in source.parts([best.longest])), channel)
+            write_mono(scratch, (block for _, block in source.parts([best.appearance.span])), channel)
+        clip = output.path
     words = ["earmark", "enroll", "NAME", "--from", str(best.appearance.result), "--speaker", best.appearance.speaker]
     appearances = tuple(each.appearance for each in group)
     return UnknownVoice(appearances, sum(each.seconds for each in appearances), clip, shlex.join(words + options))

@@ -1,9 +1,10 @@
 """People's corrections of a saved result. The command, Python and the page all make them here."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import partial
 
+from earmark.archive.samples import follow_edits
 from earmark.archive.store import SavedResult
 from earmark.errors import OptionError, ResultError, VoicesError
 from earmark.files import PathLike
@@ -17,7 +18,7 @@ from earmark.voices.names import UNKNOWN, checked_name, name_key
 
 def edit(result: PathLike, *makers: Maker, voices: PathLike | None = None) -> Result:
     """Makes one step of edits. Each maker is given the view as the makers before it have left it."""
-    return SavedResult(result).update(lambda history: history.adding(*makers))[1]
+    return _changed(result, lambda history: history.adding(*makers), voices)
 
 
 def undo(result: PathLike, *, voices: PathLike | None = None) -> Result:
@@ -28,7 +29,20 @@ def undo(result: PathLike, *, voices: PathLike | None = None) -> Result:
             raise ResultError(f"{result} has no edit to undo")
         return history.replayed(steps=history.steps[:-1])
 
-    return SavedResult(result).update(undone)[1]
+    return _changed(result, undone, voices)
+
+
+def _changed(result: PathLike, change: Callable[[History], History], voices: PathLike | None) -> Result:
+    """Changes a saved result. The library's samples that were cut from its speakers follow."""
+
+    def with_samples(old: History) -> History:
+        new = change(old)
+        moved = (old.view.speakers, old.view.turns) != (new.view.speakers, new.view.turns)
+        if moved and (library := library_for(voices, must_exist=False)):
+            follow_edits(library, old, new)
+        return new
+
+    return SavedResult(result).update(with_samples)[1]
 
 
 def correct(

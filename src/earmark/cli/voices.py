@@ -25,7 +25,7 @@ Listing = Annotated[Literal["txt", "json"], Option("--format")]
 def _voices(path: Path | None, setup: dict[str, Any] | None = None, *, create: bool = False) -> "Voices":
     from earmark.enrolment.voices import Voices
 
-    return Voices(path, create=create, **setup or {})
+    return Voices(path, create="later" if create else False, **setup or {})
 
 
 def _summary(person: "Person") -> str:
@@ -105,6 +105,12 @@ def rename(who: Who, new_name: Annotated[str, Argument(metavar="NEW_NAME")], voi
 def merge(who: Who, into: Annotated[str, Argument(metavar="INTO")], voices: o.Library = None) -> None:
     """Give NAME's samples to INTO, who is the same person."""
     _voices(voices).merge(who, into)
+
+
+@app.command()
+def unmerge(who: Who, voices: o.Library = None) -> None:
+    """Undo a merge: bring NAME back, with the samples that they had."""
+    _voices(voices).unmerge(who)
 
 
 @app.command()

@@ -49,13 +49,13 @@ def as_sample(excerpts: Sequence[Floats], *, force: bool) -> Floats:
     return scaled(np.round(audio * (30000 / max(np.abs(audio).max(), 1e-9))).astype(np.int16))
 
 
-def check_likeness(name: str, voice: Voiceprint, own: Sequence[Voiceprint], others: Profiles) -> None:
-    """`own` are the person's other samples of the same kind."""
+def check_likeness(names: Sequence[str], voice: Voiceprint, own: Sequence[Voiceprint], others: Profiles) -> None:
+    """`own` are the other samples of the person who is first in `names`. Nobody in `names` is a rival."""
     like_own = likeness(voice, own, others.scoring).max() if own else -np.inf
-    rivals = [n for n, each in enumerate(others.names) if name_key(each) != name_key(name)]
+    rivals = [n for n, each in enumerate(others.names) if name_key(each) not in map(name_key, names)]
     if rivals:
         ratios = others.log_ratios(voice)[rivals]
         if ratios.max() > max(like_own, enough(len(rivals), SOMEONE_ELSE)):
             raise EnrolmentError(f"it sounds like {others.names[rivals[ratios.argmax()]]}, who is enrolled already")
     if own and like_own < UNLIKE:
-        raise EnrolmentError(f"it sounds unlike the other samples of {name}")
+        raise EnrolmentError(f"it sounds unlike the other samples of {names[0]}")

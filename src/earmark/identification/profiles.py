@@ -43,7 +43,7 @@ class ProfileCache:
         if voices is None and not own_library().exists():
             return None
         path = own_library() if voices is None else Path(voices)
-        return self._of_folder(path) if path.is_dir() else self._of_library(Library(path))
+        return self._of_folder(path) if path.is_dir() else self.of_library(Library(path))
 
     def scoring(self, library: Library | None) -> Scoring:
         """A library's own calibration comes first, then that of the user's library, then the model's."""
@@ -67,7 +67,7 @@ class ProfileCache:
             prints |= fresh
         return prints
 
-    def _of_library(self, library: Library) -> Profiles:
+    def of_library(self, library: Library) -> Profiles:
         revision = library.revision()
         if self._libraries.get(library.path, ("",))[0] != revision:
             people = library.people()
@@ -76,7 +76,7 @@ class ProfileCache:
             except VoicesError:
                 if library.revision() == revision:
                     raise
-                return self._of_library(library)  # a sample was removed meanwhile
+                return self.of_library(library)  # a sample was removed meanwhile
             known = [
                 Known(
                     person.name,

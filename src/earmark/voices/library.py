@@ -1,7 +1,4 @@
-"""The voice library's file: people, their samples' audio, and each model's voiceprints of those samples.
-
-It is SQLite with a rollback journal, not a write-ahead log, which would keep erased audio beside the file.
-"""
+"""A voice library: people, their samples' audio, and each model's voiceprints of those samples."""
 
 import hashlib
 import json
@@ -9,10 +6,11 @@ import os
 import secrets
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,25 +19,9 @@ from earmark.audio.samples import RATE, scaled
 from earmark.embedding.base import Voiceprint
 from earmark.errors import VoicesError
 from earmark.files import PathLike
+from earmark.timeline import Span
+from earmark.voices.database import has_table, transaction
 from earmark.voices.names import checked_name, name_key
-
-FORMAT = 1
-APPLICATION_ID = 0x4541524D  # "EARM"
-LOCK_SECONDS = 60
-
-_SCHEMA = (
-    "CREATE TABLE people (id TEXT PRIMARY KEY, name TEXT NOT NULL, key TEXT NOT NULL UNIQUE)",
-    "CREATE TABLE former_ids (id TEXT PRIMARY KEY, person TEXT NOT NULL REFERENCES people ON DELETE CASCADE)",
-    """CREATE TABLE samples (id TEXT PRIMARY KEY, person TEXT NOT NULL REFERENCES people ON DELETE CASCADE,
-        source TEXT NOT NULL, added TEXT NOT NULL, sung INTEGER NOT NULL, sha256 TEXT NOT NULL, pcm BLOB NOT NULL,
-        UNIQUE (person, sha256))""",
-    """CREATE TABLE prints (sample TEXT NOT NULL REFERENCES samples ON DELETE CASCADE, model TEXT NOT NULL,
-        numbers BLOB NOT NULL, PRIMARY KEY (sample, model))""",
-    "CREATE TABLE calibrations (model TEXT PRIMARY KEY, weights TEXT NOT NULL)",
-    "CREATE TABLE revision AS SELECT hex(randomblob(8)) AS token",
-    f"PRAGMA application_id = {APPLICATION_ID}",
-    f"PRAGMA user_version = {FORMAT}",
-)
 
 
 @dataclass(frozen=True)
@@ -59,16 +41,33 @@ class Person:
     former_ids: tuple[str, ...] = ()  # of people who were merged into this one
 
 
+class Owner(NamedTuple):
+    """Someone who is in the library, or is to be. Their id comes before their name."""
+
+    name: str
+    id: str | None = None
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Says where in a recording a sample was cut, so that it can follow corrections of that recording's results."""
+
+    recording: str
+    spans: tuple[Span, ...]
+    enrolled_as: Owner | None  # whose it is while no edit says otherwise; None if it rests on a correction
+
+
 @dataclass(frozen=True)
 class NewSample:
     audio: Floats  # at 16 kHz, within ±1
     source: str
     sung: bool = False
     added: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
+    origin: Origin | None = None
 
 
 def own_library() -> Path:
-    """Where the user's own library is, or would be."""
+    """Returns where the user's own library is, or would be."""
     import platformdirs
 
     given = os.environ.get("EARMARK_VOICES")
@@ -76,7 +75,7 @@ def own_library() -> Path:
 
 
 def library_for(voices: PathLike | None, *, must_exist: bool = True) -> "Library | None":
-    """None for a plain folder, or if the user has no library."""
+    """Opens the given library or the user's own. A plain folder gives None, as does a user who has no library."""
     path = own_library() if voices is None else Path(voices)
     return Library(path) if path.is_file() or (must_exist and voices is not None and not path.exists()) else None
 
@@ -85,22 +84,16 @@ class Library:
     """Each call is one transaction on a connection of its own, so any thread or process may call at any time."""
 
     def __init__(self, path: Path, *, create: bool = False) -> None:
+        """With `create` the file need not exist. It is then made by the first change."""
         self.path = path.absolute()
         if path.is_dir():
             raise VoicesError(f"{path} is a folder, not a voice library; `earmark voices import` makes one from it")
         if not path.exists() and not create:
             raise VoicesError(f"there is no voice library or folder at {path}; `earmark enroll` makes a library")
-        try:
-            if not path.exists() or (path.is_file() and not path.stat().st_size):
-                path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                path.touch(mode=0o600)
-                path.chmod(0o600)
-        except OSError as error:
-            raise VoicesError(f"cannot make the voice library {path}: {error.strerror}") from error
         self.revision()
 
     def revision(self) -> str:
-        """Changes whenever anything that matters to naming does."""
+        """Returns a token that changes whenever anything that matters to naming does."""
         with self._transaction() as db:
             return str(db.execute("SELECT token FROM revision").fetchone()[0])
 
@@ -119,23 +112,65 @@ class Library:
             raise VoicesError(f"there is no sample {sample}")
         return scaled(np.frombuffer(row[0], "<i2"))
 
+    def find(self, name_or_id: str) -> Person | None:
+        with self._transaction() as db:
+            person = _find(db, name_or_id)
+            return _people(db, person)[0] if person else None
+
     def add(self, name: str, samples: Iterable[NewSample], ids: Sequence[str] = ()) -> Person:
-        """Audio that the person already has is not added again. `ids` are theirs in another library."""
+        """Adds samples to a person, who may be new. `ids` are theirs in another library.
+
+        Audio that the person already has is not added again.
+        """
         name = checked_name(name)
         with self._transaction(write=True) as db:
-            person = next(filter(None, (_find(db, each) for each in (*ids, name))), None)
-            if person is None:
-                person = ids[0] if ids else secrets.token_hex(8)
-                db.execute("INSERT INTO people VALUES (?, ?, ?)", [person, name, name_key(name)])
+            person = _found_or_added(db, name, ids)
             db.executemany("INSERT INTO former_ids VALUES (?, ?)", [(id, person) for id in ids if not _find(db, id)])
             for sample in samples:
                 pcm = np.round(sample.audio * 32768).clip(-32768, 32767).astype("<i2").tobytes()
-                source = sample.source.encode(errors="replace").decode()
-                row = secrets.token_hex(6), person, source, sample.added, sample.sung, hashlib.sha256(pcm).hexdigest()
-                db.execute(
-                    "INSERT INTO samples VALUES (?,?,?,?,?,?,?) ON CONFLICT (person, sha256) DO NOTHING", [*row, pcm]
-                )
+                source, digest = sample.source.encode(errors="replace").decode(), hashlib.sha256(pcm).hexdigest()
+                row = secrets.token_hex(6), person, source, sample.added, sample.sung, digest, pcm
+                db.execute("INSERT INTO samples VALUES (?,?,?,?,?,?,?) ON CONFLICT (person, sha256) DO NOTHING", row)
+                if origin := sample.origin:
+                    spans = json.dumps([(span.start, span.end) for span in origin.spans])
+                    db.execute(
+                        "INSERT OR REPLACE INTO origins SELECT id, ?,?,?,? FROM samples WHERE (person, sha256) = (?,?)",
+                        [
+                            origin.recording,
+                            spans,
+                            *((name, person) if origin.enrolled_as else (None, None)),
+                            person,
+                            digest,
+                        ],
+                    )
             return _people(db, person)[0]
+
+    def origins(self, recording: str) -> dict[str, Origin]:
+        """Returns the origins of the samples that were cut from a recording, by sample."""
+        with self._transaction() as db:
+            query = "SELECT sample, spans, name, person FROM origins WHERE recording = ?"
+            rows = db.execute(query, [recording]).fetchall() if has_table(db, "origins") else []
+        return {
+            sample: Origin(recording, tuple(Span(*each) for each in json.loads(spans)), name and Owner(name, person))
+            for sample, spans, name, person in rows
+        }
+
+    def give(self, sample: str, owner: Owner | None) -> str | None:
+        """Moves a sample to a person, who may be new, or erases it. Whoever is left without a sample goes too.
+
+        Returns the name of the person who had it, or None if nothing changed.
+        """
+        with self._transaction(write=True, then="" if owner else "VACUUM") as db:
+            query = "SELECT person, name FROM samples JOIN people ON people.id = person WHERE samples.id = ?"
+            if not (former := db.execute(query, [sample]).fetchone()):
+                return None
+            if owner:
+                if (person := _found_or_added(db, owner.name, [owner.id] if owner.id else [])) == former[0]:
+                    return None
+                db.execute("UPDATE OR IGNORE samples SET person = ? WHERE id = ?", [person, sample])
+            db.execute("DELETE FROM samples WHERE id = ? AND person = ?", [sample, former[0]])
+            db.execute("DELETE FROM people WHERE id = ? AND id NOT IN (SELECT person FROM samples)", [former[0]])
+            return str(former[1])
 
     def rename(self, name_or_id: str, new_name: str) -> Person:
         name = checked_name(new_name)
@@ -151,31 +186,67 @@ class Library:
             gone, kept = _id_of(db, name_or_id), _id_of(db, into)
             if gone == kept:
                 raise VoicesError(f"{name_or_id} and {into} are the same person already")
+            (before,), had = _people(db, gone), _digests(db, gone)
+            record = json.dumps({"ids": before.former_ids, "audio": had, "shared": _digests(db, kept)})
             for table in ("samples", "former_ids"):
                 db.execute(f"UPDATE OR IGNORE {table} SET person = ? WHERE person = ?", [kept, gone])
             db.execute("DELETE FROM people WHERE id = ?", [gone])
             db.execute("INSERT INTO former_ids VALUES (?, ?)", [gone, kept])
+            db.execute("INSERT INTO merges VALUES (?, ?, ?)", [gone, before.name, record])
             return _people(db, kept)[0]
+
+    def unmerge(self, name_or_id: str) -> Person:
+        """Brings back someone who was merged into another, with their id, their name and the samples they had."""
+        with self._transaction(write=True) as db:
+            merges = db.execute(
+                "SELECT id, name, had, person FROM merges JOIN former_ids USING (id) ORDER BY merges.rowid"
+            )
+            found = [row for row in merges if name_or_id == row[0] or name_key(name_or_id) == name_key(row[1])]
+            if not found:
+                raise VoicesError(f"nobody called {name_or_id} was merged into another person")
+            id, name, record, holder = found[-1]
+            if _find(db, name):
+                raise VoicesError(f"{name} is someone else's name by now; rename them first")
+            had = json.loads(record)
+            db.execute("DELETE FROM former_ids WHERE id = ?", [id])
+            _found_or_added(db, name, [id])
+            db.executemany(
+                "UPDATE former_ids SET person = ? WHERE (person, id) = (?, ?)",
+                [(id, holder, each) for each in had["ids"]],
+            )
+            move = "UPDATE samples SET person = ? WHERE (person, sha256) = (?, ?)"
+            copy = """INSERT INTO samples SELECT lower(hex(randomblob(6))), ?, source, added, sung, sha256, pcm
+                FROM samples WHERE (person, sha256) = (?, ?)"""
+            for digest in had["audio"]:
+                db.execute(copy if digest in had["shared"] else move, [id, holder, digest])
+            return _people(db, id)[0]
 
     def remove(self, name_or_id: str, sample: str | None = None) -> None:
         """Erases a person, or one of their samples."""
         with self._transaction(write=True, then="VACUUM") as db:  # which also clears the gaps within pages
             person = _id_of(db, name_or_id)
             if sample is None:
+                db.execute("UPDATE origins SET name = NULL, person = NULL WHERE person = ?", [person])
                 db.execute("DELETE FROM people WHERE id = ?", [person])
             elif not db.execute("DELETE FROM samples WHERE id = ? AND person = ?", [sample, person]).rowcount:
                 raise VoicesError(f"{name_or_id} has no sample {sample}")
 
     def prints(self, model: str) -> dict[str, Voiceprint]:
-        """By sample."""
+        """Returns one model's voiceprints, by sample."""
         with self._transaction() as db:
             rows = db.execute("SELECT sample, numbers FROM prints WHERE model = ?", [model])
             return {sample: Voiceprint.from_bytes(numbers) for sample, numbers in rows}
 
+    def last_model(self) -> str | None:
+        """Returns the name of the voice model that last embedded a sample here."""
+        with self._transaction() as db:
+            row = db.execute("SELECT model FROM prints ORDER BY rowid DESC LIMIT 1").fetchone()
+        return str(row[0]).split("-")[0] if row else None
+
     def keep_prints(self, model: str, prints: dict[str, Voiceprint]) -> None:
-        """They only save time, so a library that may not be written to does without."""
+        """Stores voiceprints. They only save time, so a library that may not be written to does without."""
         if prints and os.access(self.path, os.W_OK) and os.access(self.path.parent, os.W_OK):
-            with self._transaction(write=True, revise=False) as db:
+            with transaction(self.path, write=True) as db:
                 rows = [(model, each.to_bytes(), sample) for sample, each in prints.items()]
                 db.executemany("INSERT OR REPLACE INTO prints SELECT id, ?, ? FROM samples WHERE id = ?", rows)
 
@@ -191,34 +262,23 @@ class Library:
                 db.execute("INSERT INTO calibrations VALUES (?, ?)", [model, json.dumps(weights)])
 
     @contextmanager
-    def _transaction(self, *, write: bool = False, revise: bool = True, then: str = "") -> Iterator[sqlite3.Connection]:
-        try:
-            address = f"{self.path.as_uri()}?mode=rw"
-            with closing(sqlite3.connect(address, timeout=LOCK_SECONDS, isolation_level=None, uri=True)) as db:
-                db.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA synchronous = EXTRA")
-                db.execute("BEGIN IMMEDIATE" if write or self._is_blank(db) else "BEGIN")
-                if self._is_blank(db):
-                    for statement in _SCHEMA:
-                        db.execute(statement)
-                yield db
-                if write and revise:
-                    db.execute("UPDATE revision SET token = hex(randomblob(8))")
-                db.execute("COMMIT")
-                db.execute(then)
-        except sqlite3.Error as error:
-            raise VoicesError(f"cannot use the voice library {self.path}: {error}") from error
+    def _transaction(self, *, write: bool = False, then: str = "") -> Iterator[sqlite3.Connection]:
+        with transaction(self.path, write=write, then=then) as db:
+            yield db
+            if write:
+                db.execute("UPDATE revision SET token = hex(randomblob(8))")
 
-    def _is_blank(self, db: sqlite3.Connection) -> bool:
-        """Refuses what is neither blank nor ours."""
-        query = "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
-        owner, version, tables = db.execute(query).fetchone()
-        if owner != APPLICATION_ID and (owner or tables):
-            raise VoicesError(f"{self.path} is another program's database, not a voice library")
-        if version > FORMAT:
-            raise VoicesError(
-                f"{self.path} has format {version}, and this earmark reads up to {FORMAT}; upgrade earmark"
-            )
-        return not tables
+
+def _found_or_added(db: sqlite3.Connection, name: str, ids: Sequence[str]) -> str:
+    person = next(filter(None, (_find(db, each) for each in (*ids, name))), None)
+    if person is None:
+        person = ids[0] if ids else secrets.token_hex(8)
+        db.execute("INSERT INTO people VALUES (?, ?, ?)", [person, name, name_key(name)])
+    return person
+
+
+def _digests(db: sqlite3.Connection, person: str) -> list[str]:
+    return [row[0] for row in db.execute("SELECT sha256 FROM samples WHERE person = ?", [person])]
 
 
 def _find(db: sqlite3.Connection, name_or_id: str) -> str | None:
@@ -235,7 +295,7 @@ def _id_of(db: sqlite3.Connection, name_or_id: str) -> str:
 
 
 def _people(db: sqlite3.Connection, only: str | None = None) -> list[Person]:
-    """In order of name."""
+    """Returns everyone in order of name, or only the person with one id."""
     given = [only] if only else []
     by_person, by_id = ("WHERE person = ?", "WHERE id = ?") if only else ("", "")
     samples: dict[str, list[Sample]] = {}
