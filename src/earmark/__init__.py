@@ -13,6 +13,7 @@ logging.getLogger(__name__).addHandler(logging.NullHandler())  # the program tha
 
 # Names are imported on first use, so that the command line starts quickly.
 _HOMES = {
+    "archive.airtime": "Airtime Stats stats",
     "archive.clip_index": "Clip",
     "archive.dataset": "clips",
     "archive.discovery": "UnknownVoice discover",
@@ -42,6 +43,7 @@ _HOMES = {
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
 
 if TYPE_CHECKING:
+    from earmark.archive.airtime import Airtime, Stats, stats
     from earmark.archive.clip_index import Clip
     from earmark.archive.dataset import clips
     from earmark.archive.discovery import UnknownVoice, discover
@@ -77,6 +79,7 @@ if TYPE_CHECKING:
     from earmark.voices.library import Person, Sample
 
 __all__ = [
+    "Airtime",
     "AudioError",
     "Clip",
     "Detector",
@@ -103,6 +106,7 @@ __all__ = [
     "Speaker",
     "SpeechEvent",
     "SpeechRules",
+    "Stats",
     "Stems",
     "StreamUpdate",
     "Turn",
@@ -123,6 +127,7 @@ __all__ = [
     "keep_freed_memory",
     "relabel",
     "separate",
+    "stats",
     "transcribe",
 ]
 

@@ -95,6 +95,13 @@ def remove_scratch(folder: Path) -> None:
 
 def walk(folder: Path, *, skip: Path | None = None, on_error: Callable[[OSError], None]) -> Iterator[Path]:
     """Every file below `folder` but hidden ones, in order of name. Links are followed, but never in a circle."""
+    return (folder / name for name in names_below(folder, skip=skip, on_error=on_error))
+
+
+def names_below(
+    folder: Path, ending: str = "", *, skip: Path | None = None, on_error: Callable[[OSError], None]
+) -> Iterator[str]:
+    """`walk`, for the files with an `ending` in any case. It yields plain relative names, which is far quicker."""
     seen = {skip.resolve()} - {folder.resolve()} if skip else set()
     for parent, folders, files in os.walk(folder, onerror=on_error, followlinks=True):
         if (real := Path(parent).resolve()) in seen:
@@ -102,5 +109,9 @@ def walk(folder: Path, *, skip: Path | None = None, on_error: Callable[[OSError]
             continue
         seen.add(real)
         folders[:] = sorted(name for name in folders if not name.startswith("."))
-        paths = (Path(parent, name) for name in sorted(files) if not name.startswith("."))
-        yield from (path for path in paths if os.path.isfile(path) or not os.path.exists(path))  # noqa: PTH110, PTH113
+        below = "".join(part + os.sep for part in Path(parent).relative_to(folder).parts)
+        for name in sorted(files):
+            if name.lower().endswith(ending) and not name.startswith("."):
+                path = parent + os.sep + name
+                if os.path.isfile(path) or not os.path.exists(path):  # noqa: PTH110, PTH113
+                    yield below + name

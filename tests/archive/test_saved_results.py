@@ -49,7 +49,7 @@ def talk(tmp_path):
         ({"text": "cafe c'est"}, [0]),
         ({"text": "CAT"}, [1]),
         ({"text": "the old"}, [2]),
-        ({"text": "tapes timaeus"}, []),  # another speaker's
+        ({"text": "tapes timaeus"}, [3]),  # it runs on into another speaker's words
         ({"text": "今天"}, [4]),
         ({"text": ".*t"}, []),
         ({"speaker": "ZOË"}, [0, 1, 2, 3, 7]),

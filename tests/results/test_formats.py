@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from earmark import OptionError, Result, ResultError, Segment, Span, Speaker, Turn, Word
-from earmark.results.subtitles import _width
+from earmark.results.rows import columns
 
 
 def transcript(texts, name="Cori", joiner=" "):
@@ -70,7 +70,7 @@ def test_cues_are_readable_and_lose_nothing(texts, spaced):
     cues = [
         block.split("\n")[2:] for block in transcript(texts, joiner=" " * spaced).render("srt").strip().split("\n\n")
     ]
-    assert all(1 <= len(lines) <= 2 and max(map(_width, lines)) <= 42 for lines in cues)
+    assert all(1 <= len(lines) <= 2 and max(map(columns, lines)) <= 42 for lines in cues)
     assert (" " * spaced).join(line for lines in cues for line in lines) == "Cori: " + (" " * spaced).join(texts)
 
 

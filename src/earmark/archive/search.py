@@ -2,30 +2,36 @@
 
 import difflib
 import re
-import unicodedata
-from bisect import bisect_right
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import accumulate
-from pathlib import Path
+from itertools import groupby, islice
 
-import msgspec
-
-from earmark.archive.saved import OnError, Results, for_each, result_files
+from earmark.archive.saved import OnError, Results
+from earmark.archive.search_entries import Line, Recording, Transcript
+from earmark.archive.search_index import Index, opened
 from earmark.errors import OptionError
 from earmark.files import PathLike
-from earmark.results.content import SCHEMA
-from earmark.results.result import Result
-from earmark.timeline import Speaker
-from earmark.voices.library import library_for
+from earmark.results.folding import bare_words
+from earmark.timeline import NearMiss, Speaker
 from earmark.voices.names import UNKNOWN, name_key
 
 ALIKE = 0.8  # difflib's ratio from which a word may be a misspelling of another
 SHORTEST_MISSPELT = 4  # letters
-_UNSPACED = re.compile("[\u0e00-\u109f\u1780-\u17ff\u2e80-\ud7ff]")  # scripts in which words have no clear edges
-_ACCENTS = re.compile("[\u0300-\u036f]")
+INDEXED_WORDS = 12  # of a phrase; more would hardly narrow the recordings down
+
+NameNow = Callable[[Speaker | NearMiss], str | None]
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """A line near a hit."""
+
+    start: float
+    end: float
+    speaker: str | None
+    name: str | None
+    text: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,29 +42,19 @@ class Hit:
     end: float
     speaker: str | None  # the id
     name: str | None
-    text: str
+    text: str  # where it runs on into someone else's words, their name comes first, in square brackets
     maybe: bool  # a near miss, for a person to check
     best_effort: str | None
+    before: tuple[Context, ...] = ()
+    after: tuple[Context, ...] = ()
 
 
-class _Line(msgspec.Struct, gc=False):
-    """A segment or a turn."""
-
-    start: float
-    end: float
-    speaker: str | None = None
-    text: str = ""
-
-
-class _Outline(msgspec.Struct):
-    """A result without its words' times, which are nine tenths of the file."""
-
-    schema: int
-    source: str | None
-    duration: float
-    speakers: list[Speaker] = []
-    turns: list[_Line] | None = None
-    segments: list[_Line] | None = None
+@dataclass(frozen=True)
+class Found:
+    hits: list[Hit]
+    searched: int  # results
+    other_names: list[str]  # of people who were not searched, but whom the caller may have meant
+    other_text: str | None  # the text in a spelling that the results have, where nothing was found
 
 
 def find(
@@ -67,104 +63,194 @@ def find(
     speaker: str | None = None,
     text: str | None = None,
     maybe: bool = False,
+    context: int = 0,
+    limit: int | None = None,
     voices: PathLike | None = None,
     on_error: OnError = None,
 ) -> list[Hit]:
-    """Segments, or turns where there are no words. Case, accents and punctuation do not matter."""
-    if speaker is None and text is None:
-        raise OptionError("give a speaker, some text, or both")
-    library, phrase = library_for(voices), None if text is None else _Phrase(text, maybe)
-    names_now = {id: each.name for each in (library.people() if library else ()) for id in (each.id, *each.former_ids)}
-    wanted = None if speaker is None else name_key(speaker)
+    """Returns segments, or turns where there are no words. Case, accents and punctuation do not matter.
 
-    def name_of(each: Speaker) -> tuple[str | None, bool] | None:
-        """The name to show, and whether it is a near miss; None for someone who is not wanted."""
-        for guess, near in ((each, False), (each.maybe if maybe else None, True)):
-            if guess and guess.name and wanted is not None:
-                now = names_now.get(guess.person or "", guess.name)
-                if wanted in (name_key(now), name_key(guess.name), guess.person):
-                    return now, near
-        anyone = wanted in (None, each.id.casefold()) or (each.name is None and wanted == UNKNOWN)
-        return (names_now.get(each.person or "", each.name), False) if anyone else None
-
-    def search(path: Path) -> list[Hit]:
-        outline = _outline(path)
-        who = {each.id: (*found, each.best_effort) for each in outline.speakers if (found := name_of(each))}
-        if wanted is not None and not who:
-            return []
-        clip = [_Line(0, outline.duration, each.id) for each in outline.speakers]
-        lines = next(each for each in (outline.segments, outline.turns, clip) if each is not None)
-        hits = []
-        for line, misspelt in phrase.lines_in(lines) if phrase else ((line, False) for line in lines):
-            if wanted is None or line.speaker in who:
-                name, near, doubt = who.get(line.speaker or "", (None, False, None))
-                place = str(path), outline.source, line.start, line.end
-                hits.append(Hit(*place, line.speaker, name, line.text, near or misspelt, doubt))
-        return hits
-
-    return [hit for hits in for_each(result_files(results), search, on_error) for hit in hits]
+    Each hit comes with `context` lines before and after it. The search stops at `limit` hits.
+    """
+    return search(results, Query(speaker, text, maybe, context, limit), voices, on_error).hits
 
 
-def _outline(path: Path) -> _Outline:
-    with suppress(OSError, ValueError, msgspec.MsgspecError, RecursionError):
-        outline = msgspec.json.decode(path.read_bytes(), type=_Outline)
-        if outline.schema <= SCHEMA:
-            return outline
-    return msgspec.convert(Result.load(path).to_dict(), _Outline)  # slower, but it says what is wrong
+@dataclass(frozen=True)
+class Query:
+    speaker: str | None = None
+    text: str | None = None
+    maybe: bool = False
+    context: int = 0
+    limit: int | None = None
+
+    def __post_init__(self) -> None:
+        if self.speaker is None and self.text is None:
+            raise OptionError("give a speaker, some text, or both")
+        if self.text is not None and not bare_words(self.text):
+            raise OptionError(f"there is no word in {self.text!r}")
+        if self.context < 0 or (self.limit is not None and self.limit < 1):
+            raise OptionError("context must be 0 or more, and limit 1 or more")
 
 
-def _folded(text: str) -> str:
-    plain = text if text.isascii() else _ACCENTS.sub("", unicodedata.normalize("NFKD", text)).replace("’", "'")
-    return plain.casefold()
+def search(results: Results, query: Query, voices: PathLike | None, on_error: OnError) -> Found:
+    """`find`, with what a person needs to know when the hits are not what they hoped for."""
+    name_now = current_names(voices)
+    with opened(results, on_error, required=True) as indexes:
+        recordings = [each for index in indexes for each in index.recordings.values()]
+        wanted = None if query.speaker is None else _Wanted(query.speaker, query.maybe, recordings, name_now)
+        hits = list(islice((hit for index in indexes for hit in _hits(index, query, wanted, name_now)), query.limit))
+        other_text = None if hits or query.text is None else _respelt(query.text, indexes)
+    return Found(hits, len(recordings), wanted.others if wanted else [], other_text)
 
 
-def _words(text: str) -> list[str]:
-    """Split at spaces and punctuation; a script's own vowel signs stay in their words."""
-    return "".join(" " if unicodedata.category(c)[0] in "PZCS" else c for c in text).split()
+def current_names(voices: PathLike | None) -> NameNow:
+    """Returns a function that gives a speaker's name as it is now, after renames and merges in the library."""
+
+    @cache
+    def by_person() -> dict[str, str]:
+        from earmark.voices.library import library_for  # late, since it loads NumPy
+
+        library = library_for(voices)
+        return {id: each.name for each in (library.people() if library else ()) for id in (each.id, *each.former_ids)}
+
+    if voices is not None:
+        by_person()  # a wrong path is refused whatever the results hold
+    return lambda each: by_person().get(each.person, each.name) if each.person else each.name
+
+
+class _Wanted:
+    """The people whom a name means: those who have that whole name, or else those who have it as a part of theirs."""
+
+    def __init__(self, given: str, near_misses: bool, recordings: Sequence[Recording], name_now: NameNow) -> None:
+        self._key, self._near_misses, self._name_now = name_key(given), near_misses, name_now
+        guesses = {guess for each in recordings for speaker in each.speakers for guess in self._guesses(speaker)}
+        names = sorted({name for guess in guesses for name in (guess.name, name_now(guess)) if name})
+        words, parts = bare_words(given), {name: bare_words(name) for name in names}
+        whole = [n for n in names if name_key(n) == self._key or (words and "".join(parts[n]) == "".join(words))]
+        partly = [name for name in names if words and set(words) <= set(parts[name])]
+        self._names = set(whole or partly)
+        alike = [
+            n for n in names if difflib.get_close_matches(" ".join(words), [" ".join(parts[n]), *parts[n]], 1, 0.7)
+        ]
+        self.others = [name for name in partly or alike if name not in self._names]
+
+    def among(self, speakers: Iterable[Speaker]) -> dict[str, NearMiss | None]:
+        """Returns the ids of those who are wanted, each with their near miss if that is the only reason."""
+        found: dict[str, NearMiss | None] = {}
+        for speaker in speakers:
+            if self._key == speaker.id.casefold() or (speaker.name is None and self._key == UNKNOWN):
+                found[speaker.id] = None
+            for guess in self._guesses(speaker):
+                if self._key == guess.person or guess.name in self._names or self._name_now(guess) in self._names:
+                    found.setdefault(speaker.id, guess if isinstance(guess, NearMiss) else None)
+        return found
+
+    def _guesses(self, speaker: Speaker) -> list[Speaker | NearMiss]:
+        return [speaker, speaker.maybe] if self._near_misses and speaker.maybe else [speaker]
 
 
 class _Phrase:
-    def __init__(self, text: str, misspelt_too: bool) -> None:
-        self._words, self._misspelt_too = _words(_folded(text)), misspelt_too
-        if not self._words:
-            raise OptionError(f"there is no word in {text!r}")
-        self._exact = self._pattern([[word] for word in self._words])
-        self._resembles: list[Callable[[str], bool]] = [self._likeness_to(word) for word in self._words]
+    def __init__(self, text: str, vocabulary: Sequence[str]) -> None:
+        """Words of `vocabulary` that are spelled nearly alike match too."""
+        words = bare_words(text)
+        self.choices = [list(dict.fromkeys([word, *_spelled_like(word, vocabulary)])) for word in words]
+        self._exact = " ".join(["", *words, ""]).encode()
+        pattern = "".join(f" (?:{'|'.join(map(re.escape, choice))})" for choice in self.choices) + " "
+        self._loose = re.compile(pattern.encode()) if any(len(choice) > 1 for choice in self.choices) else None
 
-    def lines_in(self, lines: Sequence[_Line]) -> Iterator[tuple[_Line, bool]]:
-        """Each with whether it is only a near miss. A phrase may run on into its speaker's next segments."""
-        whole = _folded("\n".join([line.text.replace("\n", " ") for line in lines]))
-        pattern = self._exact
-        if self._misspelt_too:
-            used = set(re.findall(r"\w+", " ".join(set(whole.split()))))
-            pattern = self._pattern(
-                [[w, *filter(like, used)] for w, like in zip(self._words, self._resembles, strict=True)]
+    def places_in(self, bare: bytes) -> list[tuple[int, int, bool]]:
+        """Returns the start and end of each match in a recording's bare text, and whether it is only a near miss."""
+        places, start = [], -1
+        if self._loose:
+            while match := self._loose.search(bare, start + 1):
+                start = match.start()
+                places.append((start, match.end() - 1, match[0] != self._exact))
+        else:  # several times as fast
+            while (start := bare.find(self._exact, start + 1)) >= 0:
+                places.append((start, start + len(self._exact) - 1, False))
+        return places
+
+
+def _spelled_like(word: str, vocabulary: Iterable[str]) -> list[str]:
+    """The closest come first."""
+    if len(word) < SHORTEST_MISSPELT:
+        return []
+    own_letters = dict.fromkeys(map(ord, word))
+    # difflib is slow, so it sees only words that have enough of this one's letters to reach the ratio.
+    likely = [
+        w for w in vocabulary if 2 * (len(w) - len(w.translate(own_letters))) >= ALIKE * (len(w) + len(word)) - 1e-9
+    ]
+    return difflib.get_close_matches(word, likely, max(len(likely), 1), ALIKE)
+
+
+def _respelt(text: str, indexes: Sequence[Index]) -> str | None:
+    def respelt(word: str) -> str:
+        if any(index.holding([[word]]) for index in indexes):
+            return word
+        return next(iter(_spelled_like(word, {w for index in indexes for w in index.vocabulary(word[0])})), word)
+
+    words = bare_words(text)
+    better = [respelt(word) for word in words] if len(words) <= INDEXED_WORDS else words
+    return None if better == words else " ".join(better)
+
+
+def _hits(index: Index, query: Query, wanted: _Wanted | None, name_now: NameNow) -> Iterator[Hit]:
+    phrase = None if query.text is None else _Phrase(query.text, index.vocabulary() if query.maybe else ())
+    candidates = index.holding(phrase.choices[:INDEXED_WORDS]) if phrase else index.recordings.keys()
+    for id, recording in index.recordings.items():
+        if id not in candidates:
+            continue
+        who = wanted.among(recording.speakers) if wanted else {}
+        if wanted and not who:
+            continue
+        places = phrase.places_in(index.bare(id)) if phrase else []
+        if phrase and not places:
+            continue
+        transcript = index.transcript(id)
+        names = {each.id: name_now(who.get(each.id) or each) for each in recording.speakers}
+        doubts = {each.id: each.best_effort for each in recording.speakers}
+        for first, lines, misspelt in _runs(transcript, places if phrase else None):
+            if wanted and not any(line.speaker in who for line in lines):
+                continue
+            speaker, stop = lines[0].speaker, first + len(lines)
+            around = (
+                _context(transcript.lines(first - query.context, first), names),
+                _context(transcript.lines(stop, stop + query.context), names),
+            ) if query.context else ((), ())  # fmt: skip
+            yield Hit(
+                recording.path,
+                recording.source,
+                lines[0].start,
+                lines[-1].end,
+                speaker,
+                names.get(speaker or ""),
+                lines[0].text if len(lines) == 1 else _joined(lines, names),
+                misspelt or bool(who and any(who.get(line.speaker or "") for line in lines)),
+                doubts.get(speaker or ""),
+                *around,
             )
-        elif not all(word in whole for word in self._words):
-            return
-        ends = list(accumulate(len(each) + 1 for each in whole.split("\n")))
-        position = 0
-        while match := pattern.search(whole, position):
-            first, last = bisect_right(ends, match.start()), bisect_right(ends, match.end() - 1)
-            line, run, position = lines[first], lines[first : last + 1], ends[first]
-            if last > first:
-                if any(each.speaker != line.speaker for each in run):
-                    continue
-                line = _Line(line.start, run[-1].end, line.speaker, " ".join(each.text for each in run))
-            yield line, self._misspelt_too and not self._exact.search(_folded(line.text))
 
-    def _pattern(self, spellings: list[list[str]]) -> re.Pattern[str]:
-        first, last = self._words[0][0], self._words[-1][-1]
-        # The edge is checked after the word, since a pattern that opens with plain text is found far sooner.
-        edge = "" if _UNSPACED.match(first) else r"(?<!\w{})"
-        opening = "|".join(re.escape(each) + edge.format(re.escape(each)) for each in spellings[0])
-        choices = [opening, *("|".join(map(re.escape, each)) for each in spellings[1:])]
-        between = r"\W*" if _UNSPACED.match(first) else r"\W+"
-        return re.compile(
-            between.join(f"(?:{each})" for each in choices) + ("" if _UNSPACED.match(last) else r"(?!\w)")
-        )
 
-    def _likeness_to(self, word: str) -> Callable[[str], bool]:
-        return cache(
-            lambda other: len(word) >= SHORTEST_MISSPELT and bool(difflib.get_close_matches(word, [other], 1, ALIKE))
-        )
+def _runs(
+    transcript: Transcript, places: Sequence[tuple[int, int, bool]] | None
+) -> Iterator[tuple[int, list[Line], bool]]:
+    """Yields the lines that hold each place, after the first one's number. Without places, every line is a run."""
+    if places is None:
+        yield from ((number, [line], False) for number, line in enumerate(transcript.lines(0, len(transcript))))
+        return
+    runs: dict[int, tuple[int, bool]] = {}  # a line that holds several matches is one hit
+    for start, end, misspelt in places:
+        first, stop = transcript.lines_at(start, end)
+        runs[first] = stop, misspelt and runs.get(first, (0, True))[1]
+    yield from ((first, transcript.lines(first, stop), misspelt) for first, (stop, misspelt) in runs.items())
+
+
+def _joined(lines: Sequence[Line], names: dict[str, str | None]) -> str:
+    parts = [(id, " ".join(line.text for line in own)) for id, own in groupby(lines, lambda line: line.speaker)]
+    return " ".join([parts[0][1], *(f"[{names.get(id or '') or id or UNKNOWN}] {text}" for id, text in parts[1:])])
+
+
+def _context(lines: Iterable[Line], names: dict[str, str | None]) -> tuple[Context, ...]:
+    return tuple(
+        Context(each.start, each.end, each.speaker, names.get(each.speaker or ""), each.text) for each in lines
+    )

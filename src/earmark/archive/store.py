@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
+from earmark.archive import search_index
 from earmark.archive.exporting import refresh_exports
 from earmark.files import PathLike
 from earmark.results.edits import Retext
@@ -36,6 +37,8 @@ class SavedResult:
         if before:
             refresh_exports(self.path, Result.of(before.view), Result.of(history.view), content)
         self.output.write_bytes(recipe, content, overwrite=True)
+        if before and before.view.segments != history.view.segments:
+            search_index.follow(self.path)
 
     def update(self, change: Callable[[History], History]) -> tuple[Result, Result]:
         """Applies a change to the result as it is by then, and returns the view before and after."""

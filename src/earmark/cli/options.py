@@ -35,7 +35,9 @@ Output = Annotated[
 ]
 Formats = Annotated[
     list[str] | None,
-    Option("--format", metavar="F", help="txt (default), json, srt, vtt, rttm, csv, labels or html. Repeatable."),
+    Option(
+        "--format", metavar="F", help="txt (default), md, docx, json, srt, vtt, rttm, csv, labels or html. Repeatable."
+    ),
 ]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace outputs that someone has edited.")]
 Voices = Annotated[

@@ -1,8 +1,7 @@
-"""earmark find, relabel, export: the commands that work on saved results."""
+"""earmark relabel, export: the commands that work on saved results."""
 
-from dataclasses import astuple, fields
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any
 
 from typer import Option, Typer
 
@@ -11,41 +10,6 @@ from earmark.cli.groups import Given, with_groups
 from earmark.errors import OptionError
 
 app = Typer()
-
-
-@app.command()
-def find(
-    results: o.Results,
-    speaker: Annotated[str | None, Option(metavar="NAME", help="A name, a person's id, or unknown.")] = None,
-    text: Annotated[str | None, Option(metavar="WORDS", help="Whole words, in this order.")] = None,
-    maybe: Annotated[bool, Option("--maybe", help="Add near misses, in voice or in spelling, to check.")] = False,
-    format: Annotated[Literal["txt", "csv", "json"] | None, Option(help="txt if not given.")] = None,
-    output: Annotated[Path | None, Option("-o", "--output", metavar="FILE")] = None,
-    overwrite: o.Overwrite = False,
-    voices: o.Library = None,
-) -> None:
-    """List what a person said, or where some words were said."""
-    from earmark.archive import search
-    from earmark.cli.terminal import as_json, deliver, failures
-    from earmark.results.content import BEST_EFFORT
-    from earmark.results.rows import clock, one_line
-    from earmark.results.tables import spreadsheet
-
-    def line(hit: search.Hit) -> str:
-        who = (hit.name or hit.speaker or "") + " (maybe)" * hit.maybe + BEST_EFFORT * bool(hit.best_effort)
-        said = ": ".join(filter(None, (who.strip(), hit.text)))
-        return one_line(f"{hit.source or hit.result}  [{clock(hit.start)} - {clock(hit.end)}] {said}") + "\n"
-
-    with failures() as on_error:
-        hits = search.find(results, speaker=speaker, text=text, maybe=maybe, voices=voices, on_error=on_error)
-        match format or (output.suffix[1:].lower() if output else "txt"):
-            case "csv":
-                content = spreadsheet([each.name for each in fields(search.Hit)], map(astuple, hits))
-            case "json":
-                content = as_json(hits) + "\n"
-            case _:
-                content = "".join(map(line, hits))
-        deliver(content, output, overwrite=overwrite)
 
 
 @app.command()
@@ -89,23 +53,47 @@ def relabel(
         say(f"{len(changed)} changed")
 
 
+def _without(name: str, help: str) -> Any:
+    return o.option(bool, None, help, name, callback=lambda given: False if given else None)
+
+
+_SHARING = {
+    "start": o.option(str, "TIME", "Quote from here: seconds, M:SS or H:MM:SS.", callback=o.seconds),
+    "end": o.option(str, "TIME", "Quote up to here.", callback=o.seconds),
+    "anonymize": o.flag("--anonymize", "Take out the speakers' names, also from the text, and the file's name."),
+    "times": _without("--no-times", "Leave the times out of txt, md and docx."),
+    "labels": _without("--no-labels", "Leave out who speaks."),
+}
+
+
 @app.command()
+@with_groups(options=_SHARING)
 def export(
-    results: o.Results, formats: o.Formats = None, output: o.Output = None, overwrite: o.Overwrite = False
+    results: o.Results,
+    formats: o.Formats = None,
+    output: o.Output = None,
+    overwrite: o.Overwrite = False,
+    *,
+    options: Given,
 ) -> None:
-    """Write saved results in other formats."""
+    """Write saved results in other formats: whole, as a quote, or without names."""
     from earmark.archive import exporting
-    from earmark.cli.outputs import chosen_formats, writes_a_folder
-    from earmark.cli.terminal import deliver, failures, watching
-    from earmark.results.formats import WRITERS
+    from earmark.cli.outputs import destination
+    from earmark.cli.terminal import deliver, failures, say, watching
+    from earmark.results.formats import WRITERS, written
     from earmark.results.result import Result
 
     output = None if output == "-" else output
-    formats = chosen_formats(formats, output, list(WRITERS))
-    if writes_a_folder(results, formats, output):
+    formats, to_folder = destination(results, formats, output, list(WRITERS))
+    wanted = exporting.options_for(formats, options)
+    if to_folder:
         with failures() as on_error, watching():
-            exporting.export(results, formats, str(output), overwrite=overwrite, on_error=on_error)
+            for path, targets in exporting.export_each(
+                results, formats, Path(str(output)), wanted, overwrite, on_error
+            ):
+                if wanted.anonymize and targets:  # nothing else tells which is which
+                    say(f"{path}: {', '.join(map(str, targets))}")
     elif output:
-        exporting.export_one(Result.load(results[0]), results[0], formats[0], Path(output), overwrite=overwrite)
+        exporting.export_one(Result.load(results[0]), results[0], formats[0], Path(output), wanted, overwrite)
     else:
-        deliver(Result.load(results[0]).render(formats[0]))
+        deliver(written(Result.load(results[0]), formats[0], wanted))

@@ -16,9 +16,8 @@ from typer import Exit
 from earmark.archive.job import AUDIO_FORMATS, Job, Outcome
 from earmark.archive.local import run_locally
 from earmark.archive.plan import STANDARD_INPUT, Item, plan_file, plan_folder, tidy
-from earmark.audio.media_files import MEDIA_SUFFIXES
 from earmark.audio.source import seekable
-from earmark.cli.outputs import chosen_formats, writes_a_folder
+from earmark.cli.outputs import destination
 from earmark.cli.terminal import Terminal, deliver, say
 from earmark.engine import Setup
 from earmark.errors import AudioError, OptionError
@@ -28,7 +27,8 @@ from earmark.pipeline.pipeline import Pipeline
 from earmark.pipeline.request import Request
 from earmark.pipeline.speech_exports import check_plotting
 from earmark.progress import report
-from earmark.results.formats import WRITERS
+from earmark.results.export_options import ExportOptions
+from earmark.results.formats import WRITERS, written
 
 
 @dataclass(frozen=True)
@@ -45,8 +45,7 @@ class Delivery:
 def run(request: Request, setup: Setup, inputs: list[str], voices: Path | None, delivery: Delivery) -> None:
     output, cluster = None if delivery.output == "-" else delivery.output, delivery.cluster
     task, accompaniment = request.task, delivery.accompaniment
-    formats = _formats(task, delivery.formats, output)
-    to_folder = writes_a_folder(inputs, formats, output)
+    formats, to_folder = _destination(task, inputs, delivery.formats, output)
     if cluster and not to_folder:
         raise OptionError("--cluster needs -o FOLDER/")
     if not output and (accompaniment or sys.stdout.isatty() if task == "separate" else formats[0] in AUDIO_FORMATS):
@@ -82,7 +81,7 @@ def run(request: Request, setup: Setup, inputs: list[str], voices: Path | None, 
             result = job.compute(pipeline, items[0])
     for warning in result.warnings:
         say(f"warning: {inputs[0]}: {warning}")
-    return deliver(result.render(formats[0]))
+    return deliver(written(result, formats[0], ExportOptions()))
 
 
 def _print_voice(job: Job, pipeline: Pipeline, item: Item, format: str) -> None:
@@ -106,16 +105,14 @@ def _exit_at_once_on_signals(terminal: Terminal, items: list[Item]) -> None:
         signal.signal(number, leave)
 
 
-def _formats(task: str, asked: list[str] | None, output: str | None) -> list[str]:
-    if task == "separate":
-        formats = chosen_formats(asked, output, stems.FORMATS)
-        if len(formats) > 1 or (not asked and Path(output or "").suffix.lower() in MEDIA_SUFFIXES - {".wav", ".flac"}):
-            raise OptionError("a stem is written as either .wav or .flac")
-        return formats
-    formats = chosen_formats(asked, output, [*WRITERS, *(AUDIO_FORMATS if task == "detect_speech" else ())])
+def _destination(task: str, inputs: list[str], asked: list[str] | None, output: str | None) -> tuple[list[str], bool]:
+    known = stems.FORMATS if task == "separate" else [*WRITERS, *(AUDIO_FORMATS if task == "detect_speech" else ())]
+    formats, to_folder = destination(inputs, asked, output, known)
+    if task == "separate" and len(formats) > 1:
+        raise OptionError("a stem is written as either .wav or .flac")
     if "png" in formats:
         check_plotting()
-    return formats
+    return formats, to_folder
 
 
 def _outcomes(

@@ -13,6 +13,7 @@ from typer import Exit
 from earmark.errors import EarmarkError
 from earmark.progress import reporting
 from earmark.results.content import plain, utf8
+from earmark.results.formats import as_a_file
 from earmark.results.outputs import Output
 from earmark.results.rows import one_line
 
@@ -24,13 +25,17 @@ def say(message: str) -> None:
     print(one_line(message), file=sys.stderr, flush=True)
 
 
-def deliver(content: str, path: Path | None = None, *, overwrite: bool = False) -> None:
+def deliver(content: str | bytes, path: Path | None = None, *, overwrite: bool = False, format: str = "txt") -> None:
     """To standard output, or to a file."""
     if path and str(path) != "-":
-        Output.at(path, overwrite).write(None, lambda scratch: scratch.write_bytes(utf8(content)))
+        Output.at(path, overwrite).write_bytes(None, as_a_file(content, format))
     else:
-        sys.stdout.buffer.write(utf8(content))
+        sys.stdout.buffer.write(content if isinstance(content, bytes) else utf8(content))
         sys.stdout.buffer.flush()
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def show(*lines: str) -> None:

@@ -5,26 +5,39 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from earmark.errors import ResultError
+from earmark.errors import OptionError, ResultError
 from earmark.files import PathLike, write_atomically
-from earmark.results.content import Content, utf8
-from earmark.results.formats import writer_for
+from earmark.results.content import Content
+from earmark.results.export_options import ExportOptions
+from earmark.results.formats import as_a_file, written
 from earmark.results.history import History
+from earmark.results.rows import joined
 
 
 @dataclass(frozen=True, kw_only=True)
 class Result(Content):
-    def render(self, format: str) -> str:
-        """As txt, json, srt, vtt, rttm, csv, labels (Audacity's) or html."""
-        return writer_for(format)(self)
+    @property
+    def text(self) -> str:
+        """All the words, without names or times."""
+        return joined(segment.text for segment in self.segments or ())
 
-    def encode(self, format: str) -> bytes:
-        """`render` in UTF-8."""
-        return utf8(self.render(format))
+    def render(self, format: str, **options: Any) -> str:
+        """Returns txt, md, json, srt, vtt, rttm, csv, labels (Audacity's) or html.
 
-    def save(self, path: PathLike, *, format: str | None = None) -> None:
+        The options are `start` and `end` for a quote, `anonymize`, `times` and `labels`.
+        """
+        content = written(self, format, ExportOptions.of(options))
+        if isinstance(content, bytes):
+            raise OptionError(f"{format} is not text; use encode or save")
+        return content
+
+    def encode(self, format: str, **options: Any) -> bytes:
+        """Returns what a file holds in any format that `render` takes, or in docx."""
+        return as_a_file(written(self, format, ExportOptions.of(options)), format)
+
+    def save(self, path: PathLike, *, format: str | None = None, **options: Any) -> None:
         """Writes the format that the file name ends in, unless `format` says otherwise."""
-        content = self.encode(format or Path(path).suffix[1:].lower())
+        content = self.encode(format or Path(path).suffix[1:].lower(), **options)
         try:
             write_atomically(Path(path), content)
         except OSError as error:

@@ -7,14 +7,17 @@ from collections.abc import Iterable, Sequence
 from pathlib import PurePath
 
 from earmark.results.content import Content
-from earmark.results.rows import clock, one_line, rows
+from earmark.results.export_options import ExportOptions
+from earmark.results.rows import Row, clock, one_line, rows
 from earmark.timeline import Speaker
 
 
-def txt(result: Content) -> str:
+def txt(result: Content, options: ExportOptions) -> str:
     if result.speakers is not None and result.turns is None:  # an identified clip
         return "".join(f"{_verdict(each)}\n" for each in result.speakers)
-    lines = [f"[{clock(row.start)} - {clock(row.end)}] {_said(row.label, row.text)}\n" for row in rows(result)]
+    lines = [
+        f"[{clock(row.start)} - {clock(row.end)}] " * options.times + f"{_said(row, options)}\n" for row in rows(result)
+    ]
     notes = [
         f"\n{one_line(f'{result.shown(s.id)}: {s.best_effort}')}\n" for s in result.speakers or () if s.best_effort
     ]
@@ -32,11 +35,14 @@ def spreadsheet(header: Sequence[str], lines: Iterable[Sequence[str | float | No
     table = io.StringIO()
     writer = csv.writer(table, lineterminator="\n")
     writer.writerow(header)
-    writer.writerows(
-        [f"{c:.3f}" if isinstance(c, float) else _never_a_formula(one_line(str(c or ""))) for c in line]
-        for line in lines
-    )
+    writer.writerows(map(_cell, line) for line in lines)
     return table.getvalue()
+
+
+def _cell(value: str | float | None) -> str:
+    if value is None or value is False:
+        return ""
+    return f"{value:.3f}" if isinstance(value, float) else _never_a_formula(one_line(str(value)))
 
 
 def csv_table(result: Content) -> str:
@@ -62,12 +68,12 @@ def rttm(result: Content) -> str:
     )
 
 
-def labels(result: Content) -> str:
-    return "".join(f"{row.start:.6f}\t{row.end:.6f}\t{_said(row.label, row.text)}\n" for row in rows(result))
+def labels(result: Content, options: ExportOptions) -> str:
+    return "".join(f"{row.start:.6f}\t{row.end:.6f}\t{_said(row, options)}\n" for row in rows(result))
 
 
-def _said(label: str, text: str) -> str:
-    return ": ".join(filter(None, (label, text))) or "speech"
+def _said(row: Row, options: ExportOptions) -> str:
+    return ": ".join(filter(None, (row.label * options.labels, row.text))) or "speech"
 
 
 def _never_a_formula(cell: str) -> str:

@@ -20,6 +20,7 @@ from earmark.audio.source import Selection, opened
 from earmark.audio.write import write_audio
 from earmark.errors import EarmarkError
 from earmark.pipeline.pipeline import Pipeline
+from earmark.results.formats import writer_for
 from earmark.results.overlay import applied
 from earmark.results.result import Result
 from earmark.server.people import ServedVoices
@@ -28,7 +29,6 @@ from earmark.server.work import Cancelled, Ticket, WorkQueue
 
 MOST_KEPT = 100
 KEPT_UPLOADS = 5  # all kept audio together may be so many times the upload limit
-_MEDIA_TYPES = {"json": "application/json", "vtt": "text/vtt", "csv": "text/csv", "html": "text/html"}
 
 
 @dataclass
@@ -204,7 +204,7 @@ async def _download(result: Result, format: str) -> Response:
     content = await run_in_threadpool(result.encode, format)
     name = quote(f"{Path(result.source or 'recording').name}.{format}", safe="", errors="replace")
     headers = {"Content-Disposition": f"attachment; filename*=UTF-8''{name}"}
-    return Response(content, headers=headers, media_type=_MEDIA_TYPES.get(format, "text/plain"))
+    return Response(content, headers=headers, media_type=writer_for(format).media_type)
 
 
 def _convert(audio: Path, target: Path) -> None:
