@@ -1,5 +1,6 @@
 """earmark enroll, earmark voices ..."""
 
+import signal
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
@@ -26,6 +27,14 @@ def _voices(path: Path | None, setup: dict[str, Any] | None = None, *, create: b
     from earmark.enrolment.voices import Voices
 
     return Voices(path, create="later" if create else False, **setup or {})
+
+
+def _or_last_model(setup: Given, path: Path | None) -> Given:
+    """Unless the user chooses a voice model, it is the one that last used the library, which needs no download."""
+    from earmark.voices.library import library_for
+
+    library = None if setup.get("preset") or setup.get("voice_model") else library_for(path, must_exist=False)
+    return {**setup, "voice_model": library.last_model()} if library else setup
 
 
 def _summary(person: "Person") -> str:
@@ -102,9 +111,17 @@ def rename(who: Who, new_name: Annotated[str, Argument(metavar="NEW_NAME")], voi
 
 
 @app.command()
-def merge(who: Who, into: Annotated[str, Argument(metavar="INTO")], voices: o.Library = None) -> None:
+@with_groups(setup=o.VOICE_MODEL)
+def merge(
+    who: Who,
+    into: Annotated[str, Argument(metavar="INTO")],
+    voices: o.Library = None,
+    force: Annotated[bool, Option("--force", help="Merge two people who sound unlike each other.")] = False,
+    *,
+    setup: Given,
+) -> None:
     """Give NAME's samples to INTO, who is the same person."""
-    _voices(voices).merge(who, into)
+    _voices(voices, _or_last_model(setup, voices)).merge(who, into, force=force)
 
 
 @app.command()
@@ -130,6 +147,7 @@ def export(
     voices: o.Library = None,
 ) -> None:
     """Copy people to a folder of WAV files, or to a new library."""
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that the unfinished copy is erased
     _voices(voices).export(target, who or ())
 
 
@@ -146,7 +164,8 @@ def import_people(
     from earmark.cli.terminal import failures, say, watching
 
     with failures() as on_error, watching():
-        people = _voices(voices, setup, create=True).import_from(source, force=force, on_error=on_error)
+        library = _voices(voices, _or_last_model(setup, voices), create=True)
+        people = library.import_from(source, force=force, on_error=on_error)
         say(f"{len(people)} imported")
 
 

@@ -1,8 +1,11 @@
 """`earmark.Voices`: a voice library, with the models that enrolment needs."""
 
+import logging
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import Any, Literal
 
@@ -11,6 +14,7 @@ from earmark.archive.originals import original_audio
 from earmark.archive.samples import give, origin_of, samples_of
 from earmark.arrays import Floats
 from earmark.audio.source import Audio, Selection, name_of, opened
+from earmark.embedding.base import Voiceprint
 from earmark.enrolment import calibrating
 from earmark.enrolment.checks import as_sample, check_likeness, speech_of_one
 from earmark.errors import AudioError, EarmarkError, EnrolmentError, OptionError, VoicesError
@@ -21,12 +25,14 @@ from earmark.pipeline.pipeline import Pipeline
 from earmark.pipeline.request import selection_of
 from earmark.progress import Progress, report, reporting
 from earmark.results.result import Result
-from earmark.voices import exchange
 from earmark.voices.calibration import Calibration
 from earmark.voices.database import make_file
-from earmark.voices.folder import read_folder
+from earmark.voices.exchange import Export, read_export
 from earmark.voices.library import Library, NewSample, Owner, Person, own_library
-from earmark.voices.names import checked_name
+from earmark.voices.matching import are_alike
+from earmark.voices.names import LONGEST, checked_name
+
+_log = logging.getLogger(__name__)
 
 
 class Voices:
@@ -70,15 +76,14 @@ class Voices:
         A sample is listed under its file's name, or under `label`.
         """
         name = checked_name(name)
-        samples: list[tuple[str, NewSample]] = []
-        for clip in clips if isinstance(clips, list | tuple | Generator) else [clips]:
-            called = label or name_of(clip) or f"clip {len(samples) + 1}"
-            with reporting(progress), _about(called), opened(clip, Selection.of(reading)) as source:
-                excerpts = speech_of_one(self._pipeline.engine, source, sung=sung, force=force)
-                samples.append((called, NewSample(as_sample(excerpts, force=force), Path(called).name, sung)))
-        if not samples:
-            raise OptionError("give at least one clip")
+        clips = clips if isinstance(clips, list | tuple | Generator) else [clips]
         with reporting(progress):
+            samples = [
+                self._cut(clip, label or name_of(clip) or f"clip {number}", reading, sung=sung, force=force)
+                for number, clip in enumerate(clips, 1)
+            ]
+            if not samples:
+                raise OptionError("give at least one clip")
             return self._add(name, samples, force=force)
 
     def enroll_speaker(
@@ -127,14 +132,20 @@ class Voices:
         return self._library.person(who)
 
     def audio(self, sample: str) -> Floats:
-        """A sample, by its id, at 16 kHz."""
+        """Returns a sample, by its id, at 16 kHz."""
         return self._library.audio(sample)
 
     def rename(self, who: str, new_name: str) -> Person:
         return self._library.rename(who, new_name)
 
-    def merge(self, who: str, into: str) -> Person:
-        """Gives all of one person's samples to another, whom the first one's id then means."""
+    def merge(self, who: str, into: str, *, force: bool = False) -> Person:
+        """Gives all of one person's samples to another, whom the first one's id then means.
+
+        Two people who sound unlike each other are merged only by `force`.
+        """
+        gone, kept = self.person(who), self.person(into)
+        if not force and not self._may_be(kept, self._prints(gone)):
+            raise EnrolmentError(f"{gone.name} sounds unlike {kept.name}; --force merges them anyway")
         return self._library.merge(who, into)
 
     def unmerge(self, who: str) -> Person:
@@ -147,13 +158,8 @@ class Voices:
 
     def export(self, target: PathLike, who: Iterable[str] = ()) -> list[Person]:
         """Copies some people, or all, to a new library (.db) or a new folder of WAV files."""
-        target, people = Path(target), [self.person(each) for each in who] or self.people()
-        if target.is_file() or (target.is_dir() and any(target.iterdir())):
-            raise VoicesError(f"{target} exists; export needs a new file or an empty folder")
-        if target.suffix.lower() in exchange.LIBRARY_SUFFIXES:
-            exchange.copy_people(people, self.audio, Library(target, create=True))
-        else:
-            exchange.export_folder(self._library, people, target)
+        people = [self.person(each) for each in who] or self.people()
+        Export(people, self.audio).write(Path(target))
         return people
 
     def import_from(
@@ -166,25 +172,26 @@ class Voices:
     ) -> list[Person]:
         """Adds the people of another library, of an export, or of a folder of NAME/clip.*
 
-        A plain folder's clips are checked as in `enroll`. With `on_error`, a refusal skips only that person.
+        Clips that no export lists are checked as in `enroll`. With `on_error`, a refusal skips only that person.
         """
-        source = Path(source)
-        if not source.is_dir():
-            other = Library(source)
-            return exchange.copy_people(other.people(), other.audio, self._library)
-        if (source / exchange.MANIFEST).is_file():
-            return exchange.import_folder(source, self._library)
-        added, people = [], read_folder(source)
-        for done, (name, clips) in enumerate(people.items()):
+        if Path(source).is_dir():
+            listed, unlisted = read_export(Path(source))
+        else:
+            other = Library(Path(source))
+            listed, unlisted = Export(other.people(), other.audio), {}
+        with reporting(progress):
+            added = [self._import_person(listed, person) for person in listed.people]
+        renamed = {person.name: here.name for person, here in zip(listed.people, added, strict=True)}
+        for done, (name, clips) in enumerate(unlisted.items()):
             with reporting(progress):
-                report("Enrolling", done, len(people))
+                report("Enrolling", done, len(unlisted))
             try:
-                added.append(self.enroll(name, list(clips), force=force))
+                added.append(self._import_clips(renamed.get(name, name), clips, force=force))
             except (VoicesError, AudioError, OptionError) as error:
                 if on_error is None:
                     raise
                 on_error(error)
-        return added
+        return list({person.id: person for person in added}.values())
 
     def calibrate(self, folder: PathLike, *, progress: Progress | None = None) -> Calibration:
         """Fits the voice model's matching to a folder of NAME/clip.*, and keeps the fit in this library."""
@@ -195,6 +202,51 @@ class Voices:
 
     def reset_calibration(self) -> None:
         self._library.set_calibration(Voiceprinter(self._pipeline.engine).version, None)
+
+    def _import_person(self, export: Export, person: Person) -> Person:
+        """Someone who has a known id is that person. Someone who has only a known name must have the voice too."""
+        name, namesake = person.name, self._library.find(person.name)
+        if namesake and not any(map(self._library.find, (person.id, *person.former_ids))):
+            voiceprinter = Voiceprinter(self._pipeline.engine, for_enrolment=True)
+            if not self._may_be(
+                namesake, [voiceprinter.of_sample(s.audio, sung=s.sung) for s in export.samples(person)]
+            ):
+                numbered = (f"{person.name[: LONGEST - 8]} ({number})" for number in count(2))
+                name = next(each for each in numbered if not self._library.find(each))
+                _log.warning(
+                    "the imported %s sounds unlike the one in the library, and is called %s", person.name, name
+                )
+        return export.copy(person, self._library, name)
+
+    def _import_clips(self, name: str, clips: Sequence[Path], *, force: bool) -> Person:
+        """A clip that gives no sample is passed over if the person has another."""
+        samples, refusals = [], []
+        for clip in clips:
+            try:
+                samples.append(self._cut(clip, str(clip), {}, sung=False, force=force))
+            except (VoicesError, AudioError) as error:
+                refusals.append(error)
+        if not samples:
+            raise refusals[0]
+        for refusal in refusals:
+            _log.warning("%s", refusal)
+        return self._add(checked_name(name), samples, force=force)
+
+    def _prints(self, person: Person) -> list[Voiceprint]:
+        stored = self._pipeline.known.sample_prints(self._library, person.samples)
+        return [stored[each.id] for each in person.samples]
+
+    def _may_be(self, person: Person, prints: Sequence[Voiceprint]) -> bool:
+        """Tells whether samples may be this person's. If either side has none, nothing speaks against it."""
+        scoring = self._pipeline.known.scoring(self._library)
+        return not (person.samples and prints) or are_alike(prints, self._prints(person), scoring)
+
+    def _cut(
+        self, clip: Audio, label: str, reading: dict[str, Any], *, sung: bool, force: bool
+    ) -> tuple[str, NewSample]:
+        with _about(label), opened(clip, Selection.of(reading)) as source:
+            excerpts = speech_of_one(self._pipeline.engine, source, sung=sung, force=force)
+            return label, NewSample(as_sample(excerpts, force=force), Path(label).name, sung)
 
     def _add_speaker(
         self,
@@ -223,22 +275,26 @@ class Voices:
         self, name: str, samples: list[tuple[str, NewSample]], *, force: bool, earlier: Sequence[str] = ()
     ) -> Person:
         """Checks labelled samples and adds them. The `earlier` samples of the same speech become this person's too."""
+        voiceprinter = Voiceprinter(self._pipeline.engine, for_enrolment=True)
+        prints = [voiceprinter.of_sample(sample.audio, sung=sample.sung) for _, sample in samples]
         if not force:
-            known, voiceprinter = self._pipeline.known, Voiceprinter(self._pipeline.engine, for_enrolment=True)
-            everyone = known.of_library(self._library)
-            person = self._library.find(name)
-            alike = [each for each in (person.samples if person else ()) if each.sung == samples[0][1].sung]
-            stored = known.sample_prints(self._library, alike) if alike else {}
-            own = [stored[each.id] for each in alike]
-            no_rivals = [name, *(p.name for p in self.people() if earlier and any(s.id in earlier for s in p.samples))]
-            for label, sample in samples:
-                voice = voiceprinter.of_sample(sample.audio, sung=sample.sung)
+            everyone, person = self._pipeline.known.of_library(self._library), self._library.find(name)
+            own = self._prints(person) if person else []
+            no_rivals = (
+                [name, *(p.name for p in self.people() if any(s.id in earlier for s in p.samples))]
+                if earlier
+                else [name]
+            )
+            for (label, _), voice in zip(samples, prints, strict=True):
                 with _about(label):
                     check_likeness(no_rivals, voice, own, everyone)
                 own.append(voice)
         for each in earlier:
             give(self._library, each, Owner(name))
-        return self._library.add(name, [sample for _, sample in samples])
+        heard = zip(samples, prints, strict=True)
+        return self._library.add(
+            name, [replace(new, prints={voiceprinter.version: voice}) for (_, new), voice in heard]
+        )
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""The known people's profiles, from a library or a plain folder."""
+"""Makes the known people's profiles, from a library or a plain folder."""
 
 import os
 from collections.abc import Sequence
@@ -12,9 +12,9 @@ from earmark.files import PathLike
 from earmark.identification.naming import speech_in
 from earmark.identification.voiceprints import Voiceprinter
 from earmark.progress import tracked
-from earmark.voices.folder import read_folder
+from earmark.voices.folder import read_folder, warn_once
 from earmark.voices.library import Library, Sample, library_for, own_library
-from earmark.voices.matching import Known, Profiles, Scoring
+from earmark.voices.matching import Known, Profiles, Scoring, are_alike
 
 KnownVoices = PathLike | Profiles
 """A library, a folder of NAME/clip.*, a `Voices`, or profiles that were made from one of those."""
@@ -29,7 +29,7 @@ class ProfileCache:
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
-        self._folders: dict[Path, dict[tuple[Path, int, int], Voiceprint]] = {}  # by each clip's path, size and time
+        self._folders: dict[Path, dict[tuple[Path, int, int], Voiceprint | str]] = {}  # by `_stamp`
         self._libraries: dict[Path, tuple[str, Profiles]] = {}  # with the revision
 
     def profiles(self, voices: KnownVoices | None) -> Profiles | None:
@@ -48,13 +48,17 @@ class ProfileCache:
     def scoring(self, library: Library | None) -> Scoring:
         """A library's own calibration comes first, then that of the user's library, then the model's."""
         voiceprinter = Voiceprinter(self._engine)
-        libraries = filter(None, [library, library_for(None)])
-        fitted = next(filter(None, (each.calibration(voiceprinter.version) for each in libraries)), None)
+        fitted = library.calibration(voiceprinter.version) if library else None
+        try:
+            if not fitted and (own := library_for(None)):
+                fitted = own.calibration(voiceprinter.version)
+        except VoicesError as error:  # the voices that were asked for do not depend on it
+            warn_once(f"{error}; any calibration in it is left out")
         traits = voiceprinter.model.traits
         return Scoring(fitted or traits.match_weights, traits.publishers_threshold, traits.look_alikes)
 
     def sample_prints(self, library: Library, samples: Sequence[Sample]) -> dict[str, Voiceprint]:
-        """By id. A model that is new to the library embeds its audio afresh."""
+        """Returns the voiceprints by sample id. A model that is new to the library embeds its audio afresh."""
         voiceprinter = Voiceprinter(self._engine, for_enrolment=True)
         prints = library.prints(voiceprinter.version)
         if missing := [sample for sample in samples if sample.id not in prints]:
@@ -95,17 +99,53 @@ class ProfileCache:
         return replace(self._libraries[library.path][1], scoring=self.scoring(library))
 
     def _of_folder(self, folder: Path) -> Profiles:
-        people = read_folder(folder)
-        voiceprinter = Voiceprinter(self._engine, for_enrolment=True)
+        people, scoring = read_folder(folder), self.scoring(None)
         keys = {clip: _stamp(clip) for clips in people.values() for clip in clips}
         prints = dict(self._folders.get(folder, {}))
         if new := [clip for clip, key in keys.items() if key not in prints]:
-            heard = self._engine.workers.map(lambda clip: voiceprinter.of_sample(speech_in(self._engine, clip)), new)
+            heard = self._engine.workers.map(self._clip_print, new)
             prints.update(zip([keys[clip] for clip in new], tracked(heard, len(new), "Learning voices"), strict=True))
         others = {path: kept for path, kept in self._folders.items() if path.is_dir()}
         self._folders = others | {folder: {key: prints[key] for key in keys.values()}}
-        known = [Known(name, None, [prints[keys[clip]] for clip in clips]) for name, clips in people.items()]
-        return Profiles.of(self._engine.setup.model("voice"), self.scoring(None), known)
+        heard_in = {name: _usable({clip: prints[keys[clip]] for clip in clips}) for name, clips in people.items()}
+        for own in heard_in.values():
+            _check_one_person(folder, own, scoring)
+        known = [Known(name, None, list(own.values())) for name, own in heard_in.items()]
+        return Profiles.of(self._engine.setup.model("voice"), scoring, known)
+
+    def _clip_print(self, clip: Path) -> Voiceprint | str:
+        """Returns a clip's voiceprint, or the reason why it has none."""
+        try:
+            return Voiceprinter(self._engine, for_enrolment=True).of_sample(speech_in(self._engine, clip))
+        except VoicesError as error:
+            return str(error)
+
+
+def _usable(heard: dict[Path, Voiceprint | str]) -> dict[Path, Voiceprint]:
+    """Leaves out a person's clips that gave no voiceprint, which is an error only if none is left."""
+    usable = {clip: voice for clip, voice in heard.items() if isinstance(voice, Voiceprint)}
+    for reason in (each for each in heard.values() if isinstance(each, str)):
+        if not usable:
+            raise VoicesError(reason)
+        warn_once(f"{reason}; it is passed over")
+    return usable
+
+
+def _check_one_person(folder: Path, prints: dict[Path, Voiceprint], scoring: Scoring) -> None:
+    """Only the voices can tell a person's folders (Cori/2024, Cori/2025) from a group's (Hosts/Cori, Hosts/John)."""
+    inner: dict[Path, list[Voiceprint]] = {}
+    for clip, voice in prints.items():
+        inner.setdefault(clip.parent, []).append(voice)
+    if any(each.parent == folder for each in inner):
+        return
+    linked = [next(iter(inner))]
+    for place in linked:  # it grows, since two of a person's recordings may be alike only by way of a third
+        linked += [each for each in inner if each not in linked and are_alike(inner[place], inner[each], scoring)]
+    if apart := next((each for each in inner if each not in linked), None):
+        raise VoicesError(
+            f"{linked[0]} and {apart} sound like two people; give each a folder directly in {folder}, "
+            f"or if they are one person, put their clips directly in {folder / apart.relative_to(folder).parts[0]}"
+        )
 
 
 def _stamp(clip: Path) -> tuple[Path, int, int]:

@@ -43,7 +43,7 @@ def make_file(path: Path) -> None:
             path.touch(mode=0o600)
             path.chmod(0o600)
     except OSError as error:
-        raise VoicesError(f"cannot make the voice library {path}: {error.strerror}") from error
+        raise VoicesError(f"cannot make {path}: {error.strerror}") from error
 
 
 @contextmanager

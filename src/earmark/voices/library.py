@@ -5,7 +5,7 @@ import json
 import os
 import secrets
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -64,6 +64,7 @@ class NewSample:
     sung: bool = False
     added: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
     origin: Origin | None = None
+    prints: Mapping[str, Voiceprint] = field(default_factory=dict)  # any that are known already, by model
 
 
 def own_library() -> Path:
@@ -131,18 +132,15 @@ class Library:
                 source, digest = sample.source.encode(errors="replace").decode(), hashlib.sha256(pcm).hexdigest()
                 row = secrets.token_hex(6), person, source, sample.added, sample.sung, digest, pcm
                 db.execute("INSERT INTO samples VALUES (?,?,?,?,?,?,?) ON CONFLICT (person, sha256) DO NOTHING", row)
+                (id,) = db.execute(
+                    "SELECT id FROM samples WHERE (person, sha256) = (?, ?)", [person, digest]
+                ).fetchone()
+                for model, voice in sample.prints.items():
+                    db.execute("INSERT OR IGNORE INTO prints VALUES (?, ?, ?)", [id, model, voice.to_bytes()])
                 if origin := sample.origin:
                     spans = json.dumps([(span.start, span.end) for span in origin.spans])
-                    db.execute(
-                        "INSERT OR REPLACE INTO origins SELECT id, ?,?,?,? FROM samples WHERE (person, sha256) = (?,?)",
-                        [
-                            origin.recording,
-                            spans,
-                            *((name, person) if origin.enrolled_as else (None, None)),
-                            person,
-                            digest,
-                        ],
-                    )
+                    owner = (name, person) if origin.enrolled_as else (None, None)
+                    db.execute("REPLACE INTO origins VALUES (?, ?, ?, ?, ?)", [id, origin.recording, spans, *owner])
             return _people(db, person)[0]
 
     def origins(self, recording: str) -> dict[str, Origin]:

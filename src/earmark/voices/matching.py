@@ -14,6 +14,7 @@ from earmark.timeline import NearMiss, Speaker
 
 CONFIDENT, NEAR_MISS = 0.9, 0.1  # probabilities
 SMALL_CAST, CROWD = 12, 300  # people
+SAME_PERSON = 2.0  # the log ratio from which a new sample passes as its owner's
 LOUD_MUSIC, MUSIC_ALONE = 4.0, -12.0  # dB of speech over music
 UNDER_MUSIC = "matched under loud music; enrol a sample of this person over such music"
 NOT_SPEECH = "matched on a voice that may not be speech; if it is singing, enrol a sung sample of this person"
@@ -36,6 +37,9 @@ class Known(NamedTuple):
     spoken: Sequence[Voiceprint]
     sung: Sequence[Voiceprint] = ()
     former_ids: Sequence[str] = ()
+
+    def kinds(self) -> list[Voiceprint]:
+        return _kinds(self)
 
 
 @dataclass(frozen=True)
@@ -162,6 +166,12 @@ def named(id: str, voice: Voiceprint | None, profiles: Profiles | None) -> Speak
     if confidence >= CONFIDENT:
         return Speaker(id, name, confidence, person, doubt)
     return Speaker(id, maybe=NearMiss(name, person, confidence) if confidence >= NEAR_MISS else None)
+
+
+def are_alike(one: Sequence[Voiceprint], other: Sequence[Voiceprint], scoring: Scoring) -> bool:
+    """Tells whether two sets of samples may be one person's, which takes one pair of kinds that are alike."""
+    kinds = Known("", None, other).kinds()
+    return any(likeness(voice, kinds, scoring).max() >= SAME_PERSON for voice in Known("", None, one).kinds())
 
 
 def likeness(voice: Voiceprint, others: Iterable[Voiceprint], scoring: Scoring) -> Ratios:
