@@ -102,3 +102,17 @@ def test_merges_are_undone_in_any_order(tmp_path):
 def test_a_failed_enrolment_leaves_no_library(tmp_path):
     done = call("enroll", "John", INTERVIEW, "--preset", "lite", "--voices", tmp_path / "new/v.db")
     assert "two voices" in done.stderr and not (tmp_path / "new").exists()
+
+
+def test_a_corrected_name_follows_a_merge_and_its_undoing(saved, voices):
+    john = earmark.correct(saved, {"S2": "John"}, voices=voices).speaker("S2")
+    voices.merge("John", "Cori", force=True)
+    assert earmark.relabel(saved, voices=voices)[saved][1].person == voices.person("Cori").id
+    voices.unmerge("John")
+    assert earmark.relabel(saved, voices=voices)[saved][1] == john
+
+
+def test_naming_a_result_again_decodes_nothing(unnamed, voices, lite, monkeypatch):
+    first = lite.rename(unnamed, INTERVIEW, voices=voices)
+    monkeypatch.delattr("earmark.audio.source.Source.excerpts")
+    assert lite.rename(unnamed, INTERVIEW, voices=voices) == first and first.speaker("S2").name == "John"

@@ -2,7 +2,7 @@ import shutil
 
 import numpy as np
 import pytest
-from helpers import VOICES, write_media
+from helpers import VOICES, call, write_media
 
 from earmark import VoicesError
 from earmark.voices.folder import read_folder
@@ -44,3 +44,13 @@ def test_a_voice_filed_under_two_names_gets_neither(lite, tmp_path):
     for name in ("one", "other"):
         shutil.copytree(VOICES / "John", tmp_path / name)
     assert lite.identify(VOICES / "John/1.opus", voices=tmp_path).speakers[0].name is None
+
+
+def test_lite_says_when_it_leaves_someone_unnamed(tmp_path):
+    shutil.copytree(VOICES / "Cori", tmp_path / "Cori")
+    known, stranger = (
+        call("identify", VOICES / name / "1.opus", "--voices", tmp_path, "--preset", "lite")
+        for name in ("Cori", "John")
+    )
+    assert known.stderr == "" and stranger.stderr.startswith("warning: S1 got no name: the lite voice model")
+    assert stranger.stderr.count("\n") == 1

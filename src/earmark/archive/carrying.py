@@ -40,8 +40,9 @@ def following(history: History, profiles: Profiles | None) -> History:
     def followed(edit: Edit) -> Edit:
         if not isinstance(edit, Name):
             return edit
-        now = corrected(Speaker("", edit.name, person=edit.person), profiles)
-        return structs.replace(edit, name=now.name, person=now.person)
+        now = corrected(Speaker("", edit.name, person=edit.first_person or edit.person), profiles)
+        first = edit.first_person or (edit.person if edit.person != now.person else None)
+        return structs.replace(edit, name=now.name, person=now.person, first_person=first)
 
     return replace(history, steps=tuple(tuple(map(followed, step)) for step in history.steps))
 

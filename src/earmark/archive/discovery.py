@@ -16,8 +16,6 @@ from earmark.audio.source import Selection, opened
 from earmark.embedding.base import Voiceprint, pooled
 from earmark.errors import ResultError
 from earmark.files import PathLike
-from earmark.identification.naming import saved_speech
-from earmark.identification.voiceprints import SPEAKER_EXCERPTS, Voiceprinter
 from earmark.pipeline.pipeline import Pipeline
 from earmark.pipeline.request import selection_of
 from earmark.pipeline.speech_exports import write_mono
@@ -89,7 +87,7 @@ def discover(
             return []
         recording, alone = original_audio(result, path, audio, force=trust_audio), solos(result.all_turns())
         with opened(recording, selection_of(result)) as source:
-            speech = saved_speech(source, result.all_turns(), ids, SPEAKER_EXCERPTS)
+            prints = pipeline.saved_speakers.prints(source, result.all_turns(), ids)
         episode = result.audio.sha256 if result.audio else str(recording.resolve())
         return [
             _Heard(
@@ -99,7 +97,7 @@ def discover(
                 episode,
                 selection_of(result),
             )
-            for id, voice in zip(speech, Voiceprinter(pipeline.engine).of_each(speech.values()), strict=True)
+            for id, voice in prints.items()
             if voice
         ]
 

@@ -28,6 +28,7 @@ class Traits:
     match_weights: tuple[float, ...] | None  # of `voices.matching.match_features`; None if never calibrated
     look_alikes: float  # of `voices.matching.Scoring`
     publishers_threshold: float | None = None  # the cosine that names someone until there are weights
+    caveat: str | None = None  # is said once, when the model leaves a speaker unnamed although voices were given
 
 
 class VoiceModel(Protocol):

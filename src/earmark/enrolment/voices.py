@@ -19,7 +19,7 @@ from earmark.enrolment import calibrating
 from earmark.enrolment.checks import as_sample, check_likeness, speech_of_one
 from earmark.errors import AudioError, EarmarkError, EnrolmentError, OptionError, VoicesError
 from earmark.files import PathLike
-from earmark.identification.naming import saved_speech
+from earmark.identification.saved_speakers import saved_speech
 from earmark.identification.voiceprints import CLIP_EXCERPTS, Voiceprinter
 from earmark.pipeline.pipeline import Pipeline
 from earmark.pipeline.request import selection_of

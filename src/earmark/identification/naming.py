@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from earmark.arrays import Floats
 from earmark.audio.recording import Recording
 from earmark.audio.source import Selection, Source
@@ -13,7 +11,7 @@ from earmark.embedding.base import Voiceprint
 from earmark.engine import Engine
 from earmark.errors import AudioError, VoicesError
 from earmark.identification.voiceprints import CLIP_EXCERPTS, EXCERPT, SPEAKER_EXCERPTS, Voiceprinter, excerpts_of
-from earmark.timeline import Span, Speaker, Turn, channel_of, merged, solos, total_duration
+from earmark.timeline import Span, Speaker, Turn, merged, solos, total_duration
 from earmark.vad.finder import Speech
 from earmark.voices.matching import Profiles, named
 from earmark.voices.names import name_key
@@ -56,27 +54,9 @@ def named_speakers(
 
 
 def audible_excerpts(recording: Recording) -> list[Floats]:
-    """From all over a clip, whether or not a detector takes them for speech."""
+    """Returns excerpts from all over a clip, whether or not a detector takes them for speech."""
     excerpts = map(recording.read_spans, excerpts_of([Span(0, recording.duration)], CLIP_EXCERPTS))
     return [each for each in excerpts if each.std() > SILENT]
-
-
-def saved_speech(source: Source, turns: Sequence[Turn], ids: Sequence[str], most: int) -> dict[str, list[Floats]]:
-    """Excerpts of some speakers of a saved result, without decoding the rest of the audio."""
-    if source.selection.channels == "separate":
-        passes = [(channel_of(id), [id], [turn for turn in turns if turn.speaker == id]) for id in ids]
-    else:
-        passes = [(None, list(ids), list(turns))]  # type: ignore[list-item]
-    found = {}
-    for channel, wanted, own in passes:
-        alone = solos(own)
-        chosen = {id: excerpts_of(alone.get(id, []), most) for id in wanted}
-        spans = [span for excerpts in chosen.values() for excerpt in excerpts for span in excerpt]
-        audio = source.excerpts(sorted(spans, key=lambda span: span.start), channel)
-        for id, excerpts in chosen.items():
-            parts = ([audio[span] for span in excerpt if span in audio] for excerpt in excerpts)
-            found[id] = [np.concatenate(each) for each in parts if each]
-    return found
 
 
 def corrected(speaker: Speaker, profiles: Profiles | None) -> Speaker:

@@ -1,5 +1,6 @@
 """Makes the known people's profiles, from a library or a plain folder."""
 
+import logging
 import os
 from collections.abc import Sequence
 from dataclasses import replace
@@ -12,6 +13,7 @@ from earmark.files import PathLike
 from earmark.identification.naming import speech_in
 from earmark.identification.voiceprints import Voiceprinter
 from earmark.progress import tracked
+from earmark.timeline import Speaker
 from earmark.voices.folder import read_folder, warn_once
 from earmark.voices.library import Library, Sample, library_for, own_library
 from earmark.voices.matching import Known, Profiles, Scoring, are_alike
@@ -31,6 +33,7 @@ class ProfileCache:
         self._engine = engine
         self._folders: dict[Path, dict[tuple[Path, int, int], Voiceprint | str]] = {}  # by `_stamp`
         self._libraries: dict[Path, tuple[str, Profiles]] = {}  # with the revision
+        self._has_explained = False
 
     def profiles(self, voices: KnownVoices | None) -> Profiles | None:
         """A library or folder is looked at again on every call, and only what is new is embedded."""
@@ -56,6 +59,14 @@ class ProfileCache:
             warn_once(f"{error}; any calibration in it is left out")
         traits = voiceprinter.model.traits
         return Scoring(fitted or traits.match_weights, traits.publishers_threshold, traits.look_alikes)
+
+    def explain_unnamed(self, speakers: Sequence[Speaker], profiles: Profiles | None) -> None:
+        """Logs the voice model's caveat, if it has one, the first time that it leaves someone unnamed."""
+        unnamed = [each.id for each in speakers if not (each.name or each.corrected)]
+        if unnamed and profiles and profiles.names and not self._has_explained:
+            self._has_explained = True
+            if caveat := self._engine.voice_model().traits.caveat:
+                logging.getLogger(__name__).warning("%s got no name: %s", ", ".join(unnamed), caveat)
 
     def sample_prints(self, library: Library, samples: Sequence[Sample]) -> dict[str, Voiceprint]:
         """Returns the voiceprints by sample id. A model that is new to the library embeds its audio afresh."""

@@ -8,9 +8,9 @@ from earmark.audio.source import Audio, name_of, opened
 from earmark.engine import Engine, Setup
 from earmark.errors import OptionError
 from earmark.files import PathLike
-from earmark.identification.naming import corrected, saved_speech
+from earmark.identification.naming import corrected
 from earmark.identification.profiles import KnownVoices, ProfileCache
-from earmark.identification.voiceprints import SPEAKER_EXCERPTS, Voiceprinter
+from earmark.identification.saved_speakers import SavedSpeakers
 from earmark.pipeline.request import DetectSpeech, Diarize, Identify, Request, Separate, Transcribe, selection_of
 from earmark.pipeline.stages import OnSegment, Stages
 from earmark.pipeline.stems import Stems, separation, targets_of, write_stems
@@ -30,6 +30,7 @@ class Pipeline:
         """Takes the fields of `Setup`. `voices` serves calls that give none; by default the user's library does."""
         self.engine = Engine(Setup.of(setup))
         self.known = ProfileCache(self.engine)
+        self.saved_speakers = SavedSpeakers(self.engine)
         self._voices = voices
 
     def transcribe(
@@ -76,8 +77,9 @@ class Pipeline:
         if voices is not None and not names:
             raise OptionError("voices are of no use without speakers")
         with reporting(progress), opened(audio, request) as source:
-            stages = Stages(self.engine, source, self.profiles(voices) if names else None, on_segment)
-            result: Result = getattr(stages, request.task)(request)
+            profiles = self.profiles(voices) if names else None
+            result: Result = getattr(Stages(self.engine, source, profiles, on_segment), request.task)(request)
+            self.known.explain_unnamed(result.speakers or (), profiles)
             return result
 
     @overload
@@ -150,9 +152,9 @@ class Pipeline:
             profiles, prints = self.profiles(voices), {}
             if profiles and profiles.names:
                 open_ids = [each.id for each in speakers if not each.corrected]
-                heard = saved_speech(source, result.all_turns(), open_ids, SPEAKER_EXCERPTS)
-                prints = dict(zip(heard, Voiceprinter(self.engine).of_each(heard.values()), strict=True))
-        fresh = (corrected(s, profiles) if s.corrected else named(s.id, prints.get(s.id), profiles) for s in speakers)
+                prints = self.saved_speakers.prints(source, result.all_turns(), open_ids)
+        fresh = [corrected(s, profiles) if s.corrected else named(s.id, prints.get(s.id), profiles) for s in speakers]
+        self.known.explain_unnamed(fresh, profiles)
         models = {**result.models, "names": self.engine.setup.model("voice")}
         if models["names"] == models.get("voice"):
             del models["names"]

@@ -35,6 +35,7 @@ class Name(Struct, frozen=True, tag="name"):
     person: str | None = None
     withdrawn: bool = False  # the machine's name counts again
     rejected: str | None = None  # a person's id or a name; any other name from the machine still counts
+    first_person: str | None = None  # `person` before any merge of people, so that the name returns if that is undone
 
 
 class Merge(Struct, frozen=True, tag="merge"):
