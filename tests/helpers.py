@@ -12,6 +12,7 @@ import av
 import numpy as np
 import onnx_ir
 
+from earmark import Result, Segment, Speaker, Turn, Word
 from earmark.audio.source import Selection, Source, uniform
 from earmark.cli import execute
 from earmark.models.runtime import Network
@@ -43,6 +44,24 @@ def call(*arguments, cwd="."):
     finally:
         for number, handler in handlers.items():
             signal.signal(number, handler)
+
+
+def dialogue(*lines, names=(), source="show.mp3", pace=0.4):
+    """A transcript of lines such as "S1: Hello.". Each word takes `pace` seconds, and a number is a pause."""
+    segments, now = [], 0.0
+    for line in lines:
+        if not isinstance(line, str):
+            now += line
+            continue
+        speaker, text = line.split(": ", 1)
+        words = [Word(now + n * pace, now + (n + 1) * pace, word, 0.9) for n, word in enumerate(text.split())]
+        segments.append(Segment(now, now := words[-1].end, speaker, text, tuple(words)))
+    ids = sorted({each.speaker for each in segments})
+    speakers = tuple(Speaker(id, dict(enumerate(names)).get(n)) for n, id in enumerate(ids))
+    turns = tuple(Turn(each.start, each.end, each.speaker) for each in segments)
+    return Result(
+        source=source, duration=now + 3, language="en", speakers=speakers, turns=turns, segments=tuple(segments)
+    ).rounded()
 
 
 def words_in(text):

@@ -14,6 +14,7 @@ logging.getLogger(__name__).addHandler(logging.NullHandler())  # the program tha
 # Names are imported on first use, so that the command line starts quickly.
 _HOMES = {
     "archive.airtime": "Airtime Stats stats",
+    "archive.amending": "edit",
     "archive.clip_index": "Clip",
     "archive.dataset": "clips",
     "archive.discovery": "UnknownVoice discover",
@@ -44,6 +45,7 @@ _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split
 
 if TYPE_CHECKING:
     from earmark.archive.airtime import Airtime, Stats, stats
+    from earmark.archive.amending import edit
     from earmark.archive.clip_index import Clip
     from earmark.archive.dataset import clips
     from earmark.archive.discovery import UnknownVoice, discover
@@ -121,6 +123,7 @@ __all__ = [
     "detect_speech",
     "diarize",
     "discover",
+    "edit",
     "export",
     "find",
     "identify",

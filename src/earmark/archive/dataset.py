@@ -123,7 +123,7 @@ class _Choice:
 
 
 def _redacted_in(history: History) -> list[Span]:
-    marks = [word for segment in history.view.segments or () for word in segment.words if word.text == REDACTED]
+    marks = [word for segment in history.view.segments or () for word in segment.words if REDACTED in word.text]
     return merged([*marks, *(edit.span for edit in history.edits if isinstance(edit, Redact))])
 
 

@@ -21,13 +21,14 @@ def edit(result: PathLike, *makers: Maker, voices: PathLike | None = None) -> Re
     return _changed(result, lambda history: history.adding(*makers), voices)
 
 
-def undo(result: PathLike, *, voices: PathLike | None = None) -> Result:
-    """Takes back the last step of edits."""
+def undo(result: PathLike, *, voices: PathLike | None = None, holding: Edit | None = None) -> Result:
+    """Takes back the last step of edits, or the last that holds a certain edit."""
 
     def undone(history: History) -> History:
-        if not history.steps:
+        last = max((n for n, step in enumerate(history.steps) if holding is None or holding in step), default=None)
+        if last is None:
             raise ResultError(f"{result} has no edit to undo")
-        return history.replayed(steps=history.steps[:-1])
+        return history.replayed(steps=history.steps[:last] + history.steps[last + 1 :])
 
     return _changed(result, undone, voices)
 

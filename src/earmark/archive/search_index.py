@@ -83,6 +83,16 @@ def recordings(results: Results, *, on_error: OnError = None, required: bool = F
         return [each for index in indexes for each in index.recordings.values()]
 
 
+def results_holding(results: Results, phrases: Iterable[Sequence[str]], on_error: OnError) -> list[Path]:
+    """Lists the results that have all the bare words of any phrase, in whatever order."""
+    phrases, found = list(phrases), []
+    with opened(results, on_error, required=True) as indexes:
+        for index in indexes:
+            ids = {id for p in phrases for id in (index.holding([word] for word in p) if p else index.recordings)}
+            found += [Path(each.path) for id, each in index.recordings.items() if id in ids]
+    return found
+
+
 @contextmanager
 def opened(results: Results, on_error: OnError, *, required: bool) -> Iterator[list[Index]]:
     """Yields an index for each folder given, and for each run of files that lie side by side.

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Exit, Option, Typer
 
-from earmark.cli import clips, finding, models, results, serving, voices
+from earmark.cli import clips, editing, finding, models, results, serving, voices
 from earmark.cli import options as o
 from earmark.cli.groups import Given, with_groups
 
@@ -95,7 +95,7 @@ def separate(inputs: o.Inputs, **groups: Given) -> None:
     _run("separate", inputs, None, **groups)
 
 
-for more in (voices.top, finding.app, results.app, clips.app, serving.app):
+for more in (voices.top, finding.app, editing.app, results.app, clips.app, serving.app):
     app.add_typer(more)
 app.add_typer(voices.app, name="voices")
 app.add_typer(models.app, name="models")

@@ -76,7 +76,7 @@ def _lines(hit: "Hit") -> str:
 
 
 def _summary(found: "Found", query: "Query") -> Iterator[str]:
-    from earmark.cli.terminal import counted
+    from earmark.results.rows import counted
 
     searched = counted(found.searched, "result")
     if found.hits:

@@ -34,10 +34,6 @@ def deliver(content: str | bytes, path: Path | None = None, *, overwrite: bool =
         sys.stdout.buffer.flush()
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def show(*lines: str) -> None:
     deliver("".join(f"{one_line(line)}\n" for line in lines))
 

@@ -41,7 +41,7 @@ def as_written(found: Content, seal: Seal | None, *, has_history: bool) -> tuple
     marked: list[Edit] = []
     for segment in (each for each in written.segments or () if each.edited):
         marked += [Retext(_span(segment), f" {segment.text}")]
-        marked += [Redact(_span(word)) for word in segment.words if word.text == REDACTED]
+        marked += [Redact(_span(word)) for word in segment.words if REDACTED in word.text]
         if segment.speaker and written.turns:
             marked += [Assign(_span(segment), voice_of(written, segment.speaker, ENOUGH_SPANS))]
     if corrected := [each for each in written.speakers or () if each.corrected]:

@@ -18,9 +18,9 @@ if TYPE_CHECKING:
     from docx.text.paragraph import Paragraph as WordParagraph
 
 _NO_DATE = (1980, 1, 1, 0, 0, 0)  # the earliest that a ZIP file holds; the same result always gives the same bytes
-_MARKUP = re.compile(
-    r"[\\`*_\[\]<>|~$#]|&(?=#?\w+;)|(?<=^\d)[.)]|(?<=^\d\d)[.)]|(?<=^\d{3})[.)]|(?<=^\d{4})[.)]|^[-+=]"
-)
+# Square brackets alone make no link, so "[redacted]" stays as it is.
+_MARKUP = re.compile(r"[\\`*_<>|~$#]|(?<=\])[(:]|&(?=#?\w+;)|^[-+=]")
+_NUMBERED = re.compile(r"^(\d+)([.)])")  # it would open a list
 _NOT_IN_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
 
 
@@ -69,7 +69,7 @@ def _clean(text: str) -> str:
 
 def markdown(result: Content, options: ExportOptions) -> str:
     def plain(text: str) -> str:
-        return _MARKUP.sub(r"\\\g<0>", text)
+        return _NUMBERED.sub(r"\1\\\2", _MARKUP.sub(r"\\\g<0>", text))
 
     document = _document(result, options)
     parts = [

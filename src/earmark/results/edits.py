@@ -65,7 +65,13 @@ class Redact(Struct, frozen=True, tag="redact"):
     after: str | None = None
 
 
-Edit = Name | Merge | Assign | Retext | Redact
+class Command(Struct, frozen=True, tag="command"):
+    """Changes nothing. It marks the steps that one command made in several results, to be undone together."""
+
+    time: float  # seconds since 1970
+
+
+Edit = Name | Merge | Assign | Retext | Redact | Command
 
 
 def naming(view: Content, id: str, name: str | None, person: str | None = None) -> list[Edit]:

@@ -39,6 +39,7 @@ C = TypeVar("C", bound=Content)
 SAME_SPEAKER = 0.7  # of a speaker's time must lie in a voice's spans, for them to be that voice
 SCRAP = 0.25  # seconds; less of a turn than this is not left behind when the rest moves
 EDGE_WORD = 0.8  # seconds of mismatch that one matching word at an edit's edge makes up for
+SAME_WORD = 10.0  # the same, for a word that also has the very time that the edit has
 
 
 def applied(view: C, edits: Iterable[Edit], machine: Content) -> C:
@@ -220,6 +221,9 @@ def _located(edit: Retext, words: Sequence[Word]) -> tuple[int, int]:
     cuts = range(len(words) + 1)
     starts = [cost(cut, edit.span.start, [edit.before], [edit.first, *typed[:1]]) for cut in cuts]
     ends = [cost(cut, edit.span.end, [edit.last, *typed[-1:]], [edit.after]) for cut in cuts]
+    for n, word in enumerate(words):  # in the run that was edited, the very words are still there
+        starts[n] -= SAME_WORD * ((word.start, keys[n + 1]) == (edit.span.start, edit.first))
+        ends[n + 1] -= SAME_WORD * ((word.end, keys[n + 1]) == (edit.span.end, edit.last))
     first, options = 0, []
     for last in cuts:
         first = min(first, last, key=starts.__getitem__)

@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
+from pathlib import Path
 
 from earmark.errors import OptionError
 from earmark.results.content import Content
@@ -14,6 +15,8 @@ from earmark.results.rows import one_line
 
 _APOSTROPHES = "'’"
 _CONTRACTIONS = re.compile(r"(?:s|t|d|m|ll|re|ve)\b", re.IGNORECASE)  # what follows the apostrophe in "don't"
+_NO_RULE = re.compile(r"|# .*|#[^=]*")  # "#metoo=#MeToo" is a rule
+_AFTER_A_FILLER = re.compile(r"[,.…]*[ ]*")
 _SAME_SPEAKER, _OTHER_SPEAKER = "\n", "\0"  # between segments; only the first is a space to a phrase
 
 
@@ -22,11 +25,27 @@ def rules_in(lines: Iterable[tuple[str, str]]) -> dict[str, str]:
     rules: dict[str, str] = {}
     for place, line in lines:
         old, equals, new = map(_tidy, line.partition("="))
-        if not (old and equals):
+        if not (old and equals) or new.startswith((">", "=")):
             raise OptionError(f"{place} must be OLD=NEW, not {line[:60]!r}")
         if rules.setdefault(old, new) != new:
             raise OptionError(f"{place} replaces {old!r} with {new!r}, but it is already replaced with {rules[old]!r}")
     return rules
+
+
+def lines_of(path: Path) -> list[tuple[str, str]]:
+    """Returns a file's lines for `rules_in`, without blank lines and comments."""
+    try:
+        lines = path.read_text("utf-8-sig").splitlines()
+    except OSError as error:
+        raise OptionError(f"cannot read {path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise OptionError(f"{path} is not UTF-8 text; save it as UTF-8") from error
+    if any("\0" in line for line in lines):
+        raise OptionError(f"{path} is not UTF-8 text; save it as UTF-8")
+    kept = [(f"line {n} of {path}", line) for n, line in enumerate(lines, 1) if not _NO_RULE.fullmatch(_tidy(line))]
+    if not kept:
+        raise OptionError(f"{path} has no line of OLD=NEW")
+    return kept
 
 
 def _tidy(text: str) -> str:
@@ -50,18 +69,25 @@ class Replacements:
         before = [_tidy(each.text) for each in segments]
         joints = [_SAME_SPEAKER if a.speaker == b.speaker else _OTHER_SPEAKER for a, b in pairwise(segments)]
         text = "".join(each + joint for each, joint in zip(before, [*joints, ""], strict=False))
-        parts, position, counts = [], 0, Counter[str]()
+        parts, openings, position, counts = list[str](), list[int](), 0, Counter[str]()
         for start, end, old in sorted(self._matches(text), key=lambda m: (m[0], -m[1], m[2] is not None, m[2] or "")):
             if start < position:
                 continue
-            found = text[start:end]
+            found, kept = text[start:end], text[position:start]
             new = found if old is None else _cased_like(found, old, self.rules[old])
             if old is not None and _tidy(new) != _tidy(found):
                 counts[old] += 1
-                found = new + _SAME_SPEAKER * found.count(_SAME_SPEAKER)
-            parts += [text[position:start].rstrip(" ") if not new else text[position:start], found]
+                found = new + (_SAME_SPEAKER + new * (new == REDACTED)) * found.count(_SAME_SPEAKER)
+            if not new:
+                kept, end, opened = _without_its_comma(text, position, start, end)
+                openings += [len(parts) + 2] * opened
+            parts += [kept, found]
             position = end
-        after = map(_tidy, re.split(f"[{_SAME_SPEAKER}{_OTHER_SPEAKER}]", "".join([*parts, text[position:]])))
+        parts.append(text[position:])
+        for first in openings:  # the next word opens the sentence now
+            if (n := next((n for n in range(first, len(parts)) if parts[n]), None)) is not None:
+                parts[n] = parts[n][0].upper() + parts[n][1:]
+        after = map(_tidy, re.split(f"[{_SAME_SPEAKER}{_OTHER_SPEAKER}]", "".join(parts)))
         return {n: new for n, (old, new) in enumerate(zip(before, after, strict=False)) if new != old}, counts
 
     def _matches(self, text: str) -> Iterator[tuple[int, int, str | None]]:
@@ -75,6 +101,20 @@ class Replacements:
                     yield from (
                         (start, end, None) for start, end in _places_of(new, text) if old.lower() in new.lower()
                     )
+
+
+def _without_its_comma(text: str, position: int, start: int, end: int) -> tuple[str, int, bool]:
+    """For a word that is removed, returns the text to keep since `position`, and where the text goes on.
+
+    It also tells whether the word opened a sentence with a capital.
+    """
+    kept, before = text[position:start], text[max(start - 2, 0) : start]
+    if not before or before[-1] in (_SAME_SPEAKER, _OTHER_SPEAKER) or before in (". ", "? ", "! "):
+        marks = _AFTER_A_FILLER.match(text, end)
+        return kept, marks.end() if marks else end, text[start].isupper()
+    if text[end : end + 1] in (".", "?", "!"):
+        return kept.rstrip(" ,"), end, False
+    return kept.rstrip(" "), end + (text[end : end + 1] == ","), False
 
 
 def _places_of(words: str, text: str, *, any_case: bool = False) -> Iterator[tuple[int, int]]:

@@ -53,6 +53,10 @@ def short_clock(seconds: float) -> str:
     return f"{minutes // 60}:{minutes % 60:02}:{rest:02}" if minutes >= 60 else f"{minutes}:{rest:02}"
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
 def spelled_out(id: str) -> str:
     """Turns S2 into Speaker 2, for readers who do not know earmark."""
     return re.sub(r"^S(?=\d+$)", "Speaker ", id)

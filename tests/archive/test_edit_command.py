@@ -1,0 +1,136 @@
+import pytest
+from helpers import call, dialogue
+from hypothesis import given
+from hypothesis import strategies as st
+
+import earmark
+from earmark import Result
+from earmark.results.edits import retexting
+from earmark.results.history import History
+from earmark.results.replacing import Replacements
+
+TALK = dialogue("S1: Ted Crews is here.", "S2: Thank you, Ann.", "S3: The code is 1234 now.", names=["Ann Lee"])
+
+
+@pytest.fixture
+def saved(tmp_path):
+    TALK.save(tmp_path / "a.json")
+    return tmp_path / "a.json"
+
+
+def said(path):
+    return Result.load(path).render("txt", times=False).splitlines()
+
+
+def replaced(result, rules):
+    texts, _ = Replacements(rules).applied_to(result)
+    edits = [edit for index, text in texts.items() for edit in retexting(result, index, text)]
+    return texts, Result.of(History.of(result).adding(lambda _: edits).view)
+
+
+def test_one_command_makes_every_kind_of_edit_says_so_and_is_undone(saved):
+    edits = ["--replace", "Crews=Cruz", "--replace", "zebra=x", "--assign", "0:00.8-1.6=Bo", "--merge", "Speaker 3=ann"]
+    done = call("edit", "a.json", *edits, "--redact", "00:00:04,000 --> 00:00:04,400", cwd=saved.parent)
+    assert done.stderr.splitlines()[:5] == [
+        'warning: nothing to replace for "zebra"',
+        'a.json: gave 0:00.8-0:01.6 to a new speaker, Bo: "is here."',
+        "a.json: merged S3 into S1 (Ann Lee)",
+        'a.json: replaced "Crews" with "Cruz" in 1 place',
+        'a.json: redacted 1 word in 0:04-0:04.4: "1234"',
+    ]
+    assert said(saved) == [
+        "Ann Lee: Ted Cruz",
+        "Bo: is here.",
+        "S2: Thank you, Ann.",
+        "Ann Lee: The code is [redacted] now.",
+    ]
+    assert [(word.start, word.end) for word in Result.load(saved).segments[0].words] == [(0, 0.4), (0.4, 0.8)]
+    assert "undid 1 assignment, 1 name, 1 merge, 1 text change, 1 redaction" in call("edit", saved, "--undo").stderr
+    assert Result.load(saved) == TALK
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ([], "give --replace"),
+        (["--undo", "--replace", "a=b"], "--undo alone"),
+        (["--undo"], "no edit to undo"),
+        (["--replace", "missing.txt"], "is neither"),
+        (["--replace", "a=b", "--replace", "a=c"], "already replaced"),
+        (["--replace", "Ted=Ed", "--merge", "S9=S1"], "no speaker S9, only S1, S2, S3"),
+        (["--merge", "S1=lee"], "into itself"),
+        (["--merge", "S3=Nobody"], "no speaker Nobody"),
+        (["--assign", "1-2"], "write --assign as in"),
+        (["--assign", "1-2=S7"], "no speaker S7"),
+        (["--redact", "2-1"], "must end after it starts"),
+        (["--redact", "1:00-1:05"], "it ends at"),
+        (["--redact", "2"], "not START-END"),
+        (["a.json", "--redact", "1-2"], "take one file"),
+    ],
+)
+def test_a_wrong_edit_changes_nothing(options, message, saved):
+    before, done = saved.read_bytes(), call("edit", saved, *options)
+    assert done.returncode and message in done.stderr and saved.read_bytes() == before
+
+
+@pytest.mark.parametrize("options", [["--redact", "6-7"], ["--assign", "0-1=S1"], ["--replace", "Ted=Ted"]])
+def test_an_edit_that_does_nothing_says_so(options, saved):
+    before = saved.read_bytes()
+    assert call("edit", saved, *options).stderr.endswith("nothing changed\n") and saved.read_bytes() == before
+
+
+def test_undo_in_a_folder_takes_back_one_command_and_no_other_work(saved, tmp_path):
+    dialogue("S1: Nothing here.").save(tmp_path / "b.json")
+    dialogue("S1: Crews again.").save(tmp_path / "deep/c.json")
+    earmark.edit(tmp_path / "b.json", replace={"here": "there"})
+    assert list(earmark.edit(tmp_path, replace={"Crews": "Cruz"})) == [saved, tmp_path / "deep/c.json"]
+    earmark.correct(saved, {"S2": "Bo"})
+    assert len(earmark.edit(tmp_path, undo=True)) == 2
+    assert said(saved)[:2] == ["Ann Lee: Ted Crews is here.", "Bo: Thank you, Ann."]
+    assert said(tmp_path / "b.json") + said(tmp_path / "deep/c.json") == ["S1: Nothing there.", "S1: Crews again."]
+
+
+def test_a_file_of_rules_as_windows_saves_it(saved, tmp_path):
+    rules, text = tmp_path / "rules.txt", "# Names\r\nCrews = Cruz \r\n\r\nann=Zoe\u0308\r\n"
+    rules.write_bytes(text.encode("utf-16"))
+    assert "save it as UTF-8" in call("edit", saved, "--replace", rules).stderr
+    rules.write_bytes(b"a=b\nCrews => Cruz\n")
+    assert "line 2 of" in call("edit", saved, "--replace", rules).stderr
+    rules.write_bytes(text.encode("utf-8-sig"))
+    assert call("edit", saved, "--replace", rules).returncode == 0
+    assert said(saved)[:2] == ["Ann Lee: Ted Cruz is here.", "S2: Thank you, Zoë."]
+
+
+@pytest.mark.parametrize(
+    ("lines", "rules", "expected"),
+    [
+        (["The cat's cats scatter. Cat!"], {"cat": "dog"}, "The dog's cats scatter. Dog!"),
+        (["US and us"], {"US": "USA"}, "USA and us"),
+        (["Don said don’t"], {"don": "Dawn"}, "Dawn said don’t"),
+        (["a b"], {"a": "b", "b": "a"}, "b a"),
+        (["Lee and Ann Lee"], {"Lee": "Ann Lee"}, "Ann Lee and Ann Lee"),
+        (["in new", "york now"], {"new york": "NYC"}, "in NYC now"),
+        (["Um, so it is, um, fine, um.", "Um."], {"um": ""}, "So it is, fine."),
+        (["我们去背景。"], {"背景": "北京"}, "我们去北京。"),
+        (["c++ (a.b)"], {"c++": "\\1", "a.b": "$&"}, "\\1 ($&)"),
+    ],
+)
+def test_rules_replace_whole_words(lines, rules, expected):
+    assert replaced(dialogue(*(f"S1: {line}" for line in lines)), rules)[1].text == expected
+
+
+PHRASES = st.lists(st.sampled_from(["a", "b", "cc", "a,", "d."]), min_size=1, max_size=5).map(" ".join)
+
+
+@given(
+    st.lists(st.tuples(st.sampled_from(["S1", "S2"]), PHRASES), min_size=1, max_size=5),
+    st.dictionaries(st.sampled_from(["a", "b", "a b", "cc"]), st.sampled_from(["", "a", "x y", "b cc"]), min_size=1),
+    st.sampled_from([0.08, 0.4]),
+)
+def test_the_overlay_gives_just_the_text_that_the_rules_ask_for(lines, rules, pace):
+    result = dialogue(*(f"{speaker}: {text}" for speaker, text in lines), pace=pace)
+    texts, new = replaced(result, rules)
+    wanted = [(each.speaker, texts.get(n, each.text)) for n, each in enumerate(result.segments)]
+    assert [(each.speaker, each.text) for each in new.segments] == [each for each in wanted if each[1]]
+    starts = [word.start for segment in new.segments for word in segment.words]
+    assert starts == sorted(starts)
