@@ -21,11 +21,12 @@ class Window:
     """Phrases that a recogniser hears as one clip."""
 
     phrases: tuple[Turn, ...]
+    margin: float = MARGIN
 
     @property
     def spans(self) -> list[Span]:
         """The stretches of the recording that are joined to make the clip. Long pauses are left out."""
-        return merged((Span(max(p.start - MARGIN, 0), p.end + MARGIN) for p in self.phrases), gap=KEPT_PAUSE)
+        return merged((Span(max(p.start - self.margin, 0), p.end + self.margin) for p in self.phrases), gap=KEPT_PAUSE)
 
     @property
     def duration(self) -> float:

@@ -18,6 +18,7 @@ SECONDS_A_LETTER = 0.15  # in very slow speech
 FEWEST_LETTERS = 5.0  # for a second of voice; most speech has three times as many
 SKIPPED = 1.5  # seconds of a turn without a word that earn a second hearing
 LEAST_VOICE = 0.8  # seconds; of less, no words need be expected
+MARGINS_AGAIN = (0.0, 0.6)  # seconds; Parakeet's silence turns on where a clip begins, so the same clip is no use
 SURE = 0.6  # the mean probability that words need, if they come from where the speech detector heard little
 
 
@@ -67,7 +68,9 @@ class Reader:
         if model.fills_windows:  # Whisper takes a prompt for words already said, which is one reason why it skips
             decoding = replace(decoding, prompt=None, vocabulary=())
             readings = self._with_thin_phrases_alone(model, readings, decoding)
-        return self._with_gaps_filled(model, readings, decoding)
+        for margin in MARGINS_AGAIN[: 1 if model.fills_windows else None]:
+            readings = self._with_gaps_filled(model, readings, decoding, margin)
+        return readings
 
     def _with_thin_phrases_alone(
         self, model: Transcriber, readings: list[Reading], decoding: Decoding
@@ -86,14 +89,12 @@ class Reader:
             chosen += after if sum(_letters(each.words) for each in after) > _letters(before.words) else [before]
         return chosen
 
-    def _with_gaps_filled(self, model: Transcriber, readings: list[Reading], decoding: Decoding) -> list[Reading]:
-        gaps = [
-            (number, gap)
-            for number, each in enumerate(readings)
-            for gap in _gaps(each)
-            if self._has_voice(gap) or not model.fills_windows  # Whisper invents words where there is no voice
-        ]
-        windows = [Window((Turn(gap.start, gap.end, ""),)) for _, gap in gaps]
+    def _with_gaps_filled(
+        self, model: Transcriber, readings: list[Reading], decoding: Decoding, margin: float
+    ) -> list[Reading]:
+        guesses = margin == MARGINS_AGAIN[0] and not model.fills_windows  # Whisper invents words where no voice is
+        gaps = [(n, gap) for n, each in enumerate(readings) for gap in _gaps(each) if guesses or self._has_voice(gap)]
+        windows = [Window((Turn(gap.start, gap.end, ""),), margin) for _, gap in gaps]
         for (number, gap), again in zip(gaps, self._decode(model, windows, decoding), strict=True):
             before = readings[number].words
             new = [word for word in again.words if word.shared_with(gap) > word.duration / 2]
@@ -149,7 +150,9 @@ def _batches(model: Transcriber, windows: list[Window]) -> list[list[Window]]:
 
 
 def _gaps(reading: Reading) -> list[Span]:
-    """The long stretches of a window's phrases that no word accounts for."""
+    """The long stretches of a window's phrases that no word accounts for, or all of them if it has no word."""
+    if not reading.words:
+        return merged(reading.window.phrases)
     said = merged(Span(max(w.start, w.end - 0.3 - SECONDS_A_LETTER * _letters([w])), w.end) for w in reading.words)
     return [gap for gap in without(merged(reading.window.phrases), said) if gap.duration > SKIPPED]
 
