@@ -95,8 +95,11 @@ class Engine:
         return separator
 
     def transcriber(self, name: str | None = None) -> "Transcriber":
-        name = name or self.setup.model("words")
-        transcriber: Transcriber = self._model(name, name, self.workers.threads, self.setup.device)
+        """Only the chosen recogniser uses a GPU: Whisper there needs another version of CUDA than Parakeet."""
+        chosen = self.setup.model("words")
+        name = name or chosen
+        device = self.setup.device if name == chosen else "cpu"
+        transcriber: Transcriber = self._model(name, name, self.workers.threads, device)
         return transcriber
 
     def recognisers(self) -> "Recognisers":

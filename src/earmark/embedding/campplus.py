@@ -25,8 +25,8 @@ class CamPlusPlus:
     )  # fmt: skip
 
     def __init__(self, device: str = "cpu") -> None:
-        self._network = Network(prepare() / "campplus.onnx", device)
-        self._for_pieces = Network(prepare() / "campplus-int8.onnx") if device == "cpu" else self._network
+        self._network = Network(prepare() / "campplus.onnx")  # on the CPU, since each call has a new length
+        self._for_pieces = Network(prepare() / ("campplus-int8.onnx" if device == "cpu" else "campplus.onnx"), device)
         self._projection = Projection(self.name)
         self.version = self._projection.version
 

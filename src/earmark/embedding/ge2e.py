@@ -22,7 +22,7 @@ class Ge2e:
     )  # fmt: skip
 
     def __init__(self, device: str = "cpu") -> None:
-        self._network = Network(BUNDLED / "ge2e.onnx", device)
+        self._network = Network(BUNDLED / "ge2e.onnx")  # on the CPU, since it takes one piece at a time
         self._projection = Projection(self.name)
         self.version = self._projection.version
 

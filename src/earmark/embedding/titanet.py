@@ -27,7 +27,7 @@ class TitaNet:
     def __init__(self, device: str = "cpu") -> None:
         folder = prepare()
         self.version = folder.name.rsplit("-", 1)[0]  # with the revision, without the build
-        self._network = Network(folder / "titanet.onnx", device)
+        self._network = Network(folder / "titanet.onnx")  # on the CPU, since it takes one piece at a time
 
     def embed(self, samples: Floats) -> Floats:
         samples = np.resize(levelled(samples, -23), max(len(samples), MIN_SAMPLES))

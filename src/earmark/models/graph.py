@@ -63,7 +63,7 @@ class Graph:
         if operand is None or isinstance(operand, Value):
             return operand
         array = np.asarray(operand)
-        if array.dtype.kind in "fi" and array.dtype not in (np.int8, np.int32):
+        if array.dtype.kind in "fi" and array.dtype not in (np.int8, np.int32, np.float16):
             array = array.astype(np.float32 if array.dtype.kind == "f" else np.int64)
         array = np.require(array, requirements="C")
         name = f"constant_{next(self._numbers)}"
@@ -118,13 +118,28 @@ def mel_power(g: Graph, samples: Value, basis: Array, hop: int, filters: Array) 
     return g.MatMul(filters, g.Add(real, imaginary))
 
 
-def nemo_features(g: Graph, samples: Value, mels: int) -> Value:
-    """[samples] -> [1, mels, frames]: the log-mel input of NVIDIA's NeMo models, with each band standardised."""
+def within(g: Graph, counts: Value, x: Value, axis: int) -> Value:
+    """Returns `x` [batch, ...] with zeros from each row's count on, along `axis`, which counts from the end."""
+    size = g.Gather(g.Shape(x), axis)
+    real = g.Cast(g.Less(g.Range(0, size, 1), g.Unsqueeze(counts, [1])), to=1)
+    return g.Mul(x, g.Unsqueeze(real, {-1: [1], -2: [1, 3]}[axis]))
+
+
+def nemo_features(g: Graph, samples: Value, mels: int, counts: Value | None = None) -> Value:
+    """[n] or [batch, 1, n] -> [batch, mels, frames]: the log-mel input of NVIDIA's NeMo models, each band standardised.
+
+    If the rows are padded, `counts` gives their true lengths, and each comes out as it would alone, padded with zeros.
+    """
+
+    def real(x: Value, step: int) -> Value:
+        return x if counts is None else within(g, g.Div(counts, step), x, -1)
+
     frame, hop, fft = 400, 160, 512
-    emphasised = g.Sub(samples, g.Mul(g.Pad(samples, [1, -1]), 0.97))
-    padded = g.Pad(emphasised, [frame // 2, frame // 2 - hop])  # n // hop centred frames
+    emphasised = real(g.Sub(samples, g.Mul(g.Pad(samples, [1, -1], None, [-1]), 0.97)), 1)
+    padded = g.Pad(emphasised, [frame // 2, frame // 2 - hop], None, [-1])  # n // hop centred frames
     power = mel_power(g, padded, dft_basis(np.hanning(frame), fft), hop, slaney_filters(fft, mels))
-    logs = g.Log(g.Add(power, 2.0**-24))
-    centred = g.Sub(logs, g.ReduceMean(logs, [2]))
-    deviation = g.Sqrt(g.Div(g.ReduceSumSquare(centred, [2]), g.Sub(g.Cast(g.Shape(logs, start=2), to=1), 1.0)))
+    logs = real(g.Log(g.Add(power, 2.0**-24)), hop)
+    frames = g.Cast(g.Shape(logs, start=2) if counts is None else g.Unsqueeze(g.Div(counts, hop), [1, 2]), to=1)
+    centred = real(g.Sub(logs, g.Div(g.ReduceSum(logs, [2]), frames)), hop)
+    deviation = g.Sqrt(g.Div(g.ReduceSumSquare(centred, [2]), g.Sub(frames, 1.0)))
     return g.Div(centred, g.Add(deviation, 1e-5))

@@ -1,7 +1,15 @@
-"""ONNX Runtime. Each network call uses one core, and `Workers` runs many calls at once."""
+"""ONNX Runtime. Each network call uses one core, and `Workers` runs many calls at once.
+
+On a GPU, cuDNN plans every convolution anew whenever its input's shape changes, which takes far longer than running
+it. So a network there is given large batches, filled up to one shape.
+"""
 
 import math
+import sys
+import threading
 from collections.abc import Callable
+from contextlib import nullcontext, redirect_stdout
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +21,7 @@ from earmark.arrays import Floats
 from earmark.errors import ModelError, ModelUnavailableError
 
 _PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
+_OPTIONS = {"cpu": {}, "cuda": {"cudnn_conv_algo_search": "HEURISTIC"}}  # by default it times every algorithm
 _NOT_FINITE = "it gave a value that is not a finite number"
 
 
@@ -22,6 +31,15 @@ def check_device(device: str) -> None:
             "this ONNX Runtime has no CUDA support. Replace the package onnxruntime with onnxruntime-gpu, "
             "or use `--device cpu`."
         )
+    if device == "cuda":
+        _load_cuda()
+
+
+@cache
+def _load_cuda() -> None:
+    """Loads the CUDA and cuDNN libraries that pip installed, which the system's loader does not find."""
+    with redirect_stdout(sys.stderr):  # it prints its complaints, and standard output may be a transcript
+        onnxruntime.preload_dlls()
 
 
 class Network:
@@ -36,20 +54,23 @@ class Network:
         options.log_severity_level = 4  # failures are raised, not printed
         self.name = path.stem
         try:
-            session = onnxruntime.InferenceSession(path, options, [_PROVIDERS[device]])
+            session = onnxruntime.InferenceSession(path, options, [_PROVIDERS[device]], [_OPTIONS[device]])
         except Exception as error:  # ONNX Runtime's errors share no base class
             raise ModelUnavailableError(f"cannot load {path}; delete it and run again ({error})") from error
         if _PROVIDERS[device] not in session.get_providers():  # it falls back to the CPU by itself
             raise ModelUnavailableError("ONNX Runtime found no GPU, or no CUDA and cuDNN libraries for it")
         session.disable_fallback()
         self.shapes = {tensor.name: tensor.shape for tensor in session.get_inputs()}
-        self._session, self._fills_batches = session, device == "cuda"
+        self._session, self._path, self._device = session, path, device
+        self._copies: dict[tuple[int, ...], Network] = {}
+        self._turn = threading.Lock() if device == "cuda" else nullcontext()  # each call there needs much memory
         self._outputs = [tensor.name for tensor in session.get_outputs()]
 
     def run(self, **inputs: NDArray[Any]) -> list[Floats]:
         """The outputs, the first of which is certain to be finite."""
         try:
-            outputs: list[Floats] = self._session.run(self._outputs, inputs)
+            with self._turn:
+                outputs: list[Floats] = self._session.run(self._outputs, inputs)
         except Exception as error:
             raise self._failure(error) from error
         if not math.isfinite(outputs[0].sum()):
@@ -57,10 +78,15 @@ class Network:
         return outputs
 
     def run_batch(self, rows: Floats, size: int) -> Floats:
-        """Runs a network of one input on up to `size` rows. A GPU gets a full batch, as a new shape costs it time."""
-        filled = np.resize(rows, (size, *rows.shape[1:])) if self._fills_batches else rows
+        """Runs a network of one input on up to `size` rows. A GPU gets full batches, and a copy for each shape."""
         (name,) = self.shapes
-        return self.run(**{name: filled})[0][: len(rows)]
+        if self._device == "cpu":
+            return self.run(**{name: rows})[0]
+        shape = (size, *rows.shape[1:])
+        with self._turn:
+            if shape not in self._copies:
+                self._copies[shape] = Network(self._path, self._device) if self._copies else self
+        return self._copies[shape].run(**{name: np.resize(rows, shape)})[0][: len(rows)]
 
     def bind(self, inputs: dict[str, Floats], outputs: list[Floats]) -> Callable[[], float]:
         """A call that runs on these very arrays, which saves microseconds, and returns the first output value."""

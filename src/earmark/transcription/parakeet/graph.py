@@ -2,7 +2,7 @@
 
 It is built as three graphs, since each runs on a different unit of work:
 
-    front     one window's samples [n] -> frames [n / 1280, width]
+    front     one window's samples [n] -> frames [n / 1280, width]; for a GPU, a batch of padded windows
     encoder   the frames of several windows, end to end -> encoded [frames, 640]
     step      for each of several hypotheses, its last token, state and encoded frame -> what comes next
 """
@@ -15,9 +15,10 @@ import numpy as np
 import onnx_ir as ir
 from safetensors import safe_open
 
-from earmark.models.graph import Array, Graph, Value, batch_norm_affine, nemo_features
+from earmark.models.graph import Array, Graph, Value, batch_norm_affine, nemo_features, within
 from earmark.models.integer_lstm import LIMIT
 
+HOP = 160  # samples from one spectrum to the next; eight spectra make a frame
 MOST_FRAMES = 376  # of one window, 30 s; relative positions are projected ahead of time, up to this distance
 DURATIONS = 5  # a token lasts from 0 to 4 frames
 ORT = "com.microsoft"
@@ -25,7 +26,7 @@ SILU_LEAST, SILU_ZERO = -0.2785, 20  # SiLU's least value, and how many of a byt
 
 
 def build(checkpoint: Path, folder: Path, *, integer: bool) -> None:
-    """Writes the three graphs into `folder`. With `integer`, their large matrices are int8."""
+    """Writes the three graphs into `folder`. Their large matrices are int8 with `integer`, and else float16."""
     for name, define in (("front", _front), ("encoder", _encoder), ("step", _step)):
         with (folder / f"{name}.weights").open("wb") as file:
             g = Graph(file)
@@ -37,7 +38,7 @@ class _Layers(Mapping[str, Array]):
     """The checkpoint's tensors, and the kinds of layer that the graphs share."""
 
     def __init__(self, g: Graph, checkpoint: Path, integer: bool) -> None:
-        self._g, self._checkpoint, self._integer = g, checkpoint, integer
+        self._g, self._checkpoint, self.integer = g, checkpoint, integer
         with safe_open(checkpoint, "numpy") as file:
             self._names: list[str] = file.keys()
 
@@ -63,14 +64,16 @@ class _Layers(Mapping[str, Array]):
     def linear(self, x: Value, matrix: Array, bias: Array | None = None) -> Value:
         """[rows, inputs] -> [rows, outputs], for a `matrix` [outputs, inputs]."""
         matrix = matrix.reshape(len(matrix), -1)
-        if self._integer:
+        if self.integer:
             return self._g.DynamicQuantizeMatMul(x, *_rounded(matrix), None, bias, domain=ORT)
-        return self._g.Gemm(x, matrix, bias, transB=1)
+        halves = (None if each is None else each.astype(np.float16) for each in (matrix, bias))
+        product = self._g.Gemm(self._g.Cast(x, to=ir.DataType.FLOAT16), *halves, transB=1)
+        return self._g.Cast(product, to=ir.DataType.FLOAT)  # sums and softmaxes need the range
 
     def silu_then_linear(self, x: Value, matrix: Array) -> Value:
         """SiLU's few large values would make one scale for all rows too coarse, so each row gets its own."""
         g, x = self._g, self._g.QuickGelu(x, alpha=1.0, domain=ORT)
-        if not self._integer:
+        if not self.integer:
             return self.linear(x, matrix)
         zero = np.uint8(SILU_ZERO)
         steps = g.Max(g.Div(g.ReduceMax(x, [1], keepdims=0), 255.0 - SILU_ZERO), -SILU_LEAST / SILU_ZERO)
@@ -93,14 +96,25 @@ def _front(g: Graph, w: _Layers) -> None:
     def conv(x: Value, number: int, **attributes: object) -> Value:
         return g.Conv(x, w[f"{name}.layers.{number}.weight"], w[f"{name}.layers.{number}.bias"], **attributes)
 
-    name, halving = "encoder.subsampling", {"strides": [2, 2], "pads": [1, 1, 1, 1]}
+    def halved(x: Value, number: int, **attributes: object) -> Value:
+        nonlocal counts
+        if counts is not None:  # what lies past a window's end must be zero, as its padding would be
+            x, counts = within(g, counts, x, -2), g.Div(g.Add(counts, 1), 2)
+        return conv(x, number, strides=[2, 2], pads=[1, 1, 1, 1], **attributes)
+
+    name = "encoder.subsampling"
     matrix, channels = w[f"{name}.linear.weight"], len(w[f"{name}.layers.0.bias"])
-    mels = 8 * matrix.shape[1] // channels
-    x = g.Transpose(nemo_features(g, g.input("samples", ["samples"]), mels), perm=[0, 2, 1])
-    x = g.Relu(conv(g.Unsqueeze(x, [0]), 0, **halving))  # [1, channels, frames, mels]
+    samples = g.input("samples", ["samples"] if w.integer else ["windows", 1, "samples"])
+    counts = None if w.integer else g.input("counts", ["windows"], ir.DataType.INT64)
+    x = g.Transpose(nemo_features(g, samples, 8 * matrix.shape[1] // channels, counts), perm=[0, 2, 1])
+    counts = None if counts is None else g.Div(counts, HOP)
+    x = g.Relu(halved(g.Unsqueeze(x, [1]), 0))  # [windows, channels, frames, mels]
     for number in (2, 5):
-        x = g.Relu(conv(conv(x, number, group=channels, **halving), number + 1))
+        x = g.Relu(conv(halved(x, number, group=channels), number + 1))
     x = g.Reshape(g.Transpose(x, perm=[0, 2, 1, 3]), [-1, matrix.shape[1]])
+    if counts is not None:  # only the real frames, end to end
+        steps = g.Range(0, g.Div(g.Gather(g.Shape(x), 0), g.Gather(g.Shape(counts), 0)), 1)
+        x = g.Compress(x, g.Reshape(g.Less(steps, g.Unsqueeze(counts, [1])), [-1]), axis=0)
     g.output("frames", g.Gemm(x, matrix, w[f"{name}.linear.bias"], transB=1), ["frames", len(matrix)])
 
 

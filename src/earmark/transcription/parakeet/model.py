@@ -9,8 +9,10 @@ from functools import lru_cache, partial
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from earmark.arrays import Floats, levelled
+from earmark.audio.samples import RATE
 from earmark.errors import ModelError, ModelUnavailableError
 from earmark.models.cache import built
 from earmark.models.catalog import MODELS
@@ -26,10 +28,12 @@ from earmark.transcription.tokens import timed_words
 
 FRAME_SECONDS = 0.08
 FEWEST_SAMPLES, MOST_SAMPLES = 4000, 480_000  # a shorter clip is padded; the encoder knows no greater distances
+GPU_WINDOWS = 16  # in each call of the encoder
+GPU_BATCH = 480.0  # seconds that are searched together
 
 
 def prepare(name: str, device: str = "cpu") -> Path:
-    """Returns the folder of the model's graphs, which are int8 for the CPU and float for a GPU."""
+    """Returns the folder of the model's graphs, which are int8 for the CPU and float16 for a GPU."""
     model = MODELS[name]
 
     def build(folder: Path, downloads: Path) -> None:
@@ -44,7 +48,7 @@ def prepare(name: str, device: str = "cpu") -> Path:
         (folder / "pieces.json").write_text(json.dumps(pieces), "ascii")
         report("Converting Parakeet", 1, 1)
 
-    return built(model if device == "cpu" else replace(model, repository=f"{model.repository}-float"), build)
+    return built(model if device == "cpu" else replace(model, repository=f"{model.repository}-float16"), build)
 
 
 class Parakeet:
@@ -56,7 +60,9 @@ class Parakeet:
 
     def __init__(self, name: str, threads: int, device: str = "cpu") -> None:
         folder = prepare(name, device)
-        self.name = name
+        self.name, self._on_gpu = name, device == "cuda"
+        if self._on_gpu:
+            self.at_once, self.batch = 1, GPU_BATCH
         self._front, self._encoder = (Network(folder / f"{part}.onnx", device) for part in ("front", "encoder"))
         self._step = Network(folder / "step.onnx", device)
         try:
@@ -76,10 +82,25 @@ class Parakeet:
         """Returns each clip's frames, of 80 ms."""
         if any(len(clip) > MOST_SAMPLES for clip in clips):
             raise ModelError("Parakeet was given a clip of over 30 s")
-        padded = (np.pad(clip, (0, max(FEWEST_SAMPLES - len(clip), 0))) for clip in clips)
-        frames = [self._front.run(samples=levelled(clip, -23))[0] for clip in padded]
-        lengths = np.array([len(each) for each in frames], np.int64)
-        (encoded,) = self._encoder.run(frames=np.concatenate(frames), lengths=lengths)
+        clips = [levelled(np.pad(clip, (0, max(FEWEST_SAMPLES - len(clip), 0))), -23) for clip in clips]
+        if self._on_gpu:
+            groups = (clips[first : first + GPU_WINDOWS] for first in range(0, len(clips), GPU_WINDOWS))
+            return [frames for group in groups for frames in self._in_one_shape(group)]
+        frames = [self._front.run(samples=clip)[0] for clip in clips]
+        return self._encoded(np.concatenate(frames), np.array([len(each) for each in frames], np.int64))
+
+    def _in_one_shape(self, clips: list[Floats]) -> list[Floats]:
+        """Encodes a full batch whatever the clips are. Silent windows fill it, and the last has the full length."""
+        longest = max(round(self.window * RATE), *map(len, clips))
+        counts = np.array([*map(len, clips), *[FEWEST_SAMPLES] * (GPU_WINDOWS - len(clips)), longest], np.int64)
+        samples = np.zeros((len(counts), 1, longest), np.float32)
+        for row, clip in zip(samples, clips, strict=False):
+            row[0, : len(clip)] = clip
+        (frames,) = self._front.run(samples=samples, counts=counts)
+        return self._encoded(frames, -(-(counts // 160) // 8))[: len(clips)]  # a frame for 8 spectra of 10 ms
+
+    def _encoded(self, frames: Floats, lengths: NDArray[np.int64]) -> list[Floats]:
+        (encoded,) = self._encoder.run(frames=frames, lengths=lengths)
         return np.split(encoded, np.cumsum(lengths)[:-1])
 
     def _rare_words(self, prompt: str) -> list[str]:
