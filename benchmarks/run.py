@@ -6,6 +6,7 @@ from pathlib import Path
 
 import accuracy
 import costs
+import documents
 import live
 import names
 import saved_results
@@ -20,6 +21,8 @@ PARTS = {
     "stems": stems.stems,
     "mix-or-stem": stems.mix_or_stem,
     "results": saved_results.results,
+    "find": documents.finding,
+    "documents": documents.documents,
     "live": live.live,
     "server": live.clients,
     "wide": wide.wide,

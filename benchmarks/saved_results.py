@@ -1,6 +1,5 @@
 """The commands that work on saved results."""
 
-import json
 import shutil
 from collections import Counter
 from dataclasses import replace
@@ -14,8 +13,6 @@ from wide import encoded
 from earmark import Pipeline, Result, Voices, clips, discover, relabel
 from earmark.audio.source import load_mono
 from earmark.timeline import shifted
-
-EPISODES = 3000
 
 
 def person_behind(result: Result, speaker: str) -> str:
@@ -84,22 +81,4 @@ def results(data: Path, peers: bool) -> None:
                 f"{timed(relabel, folder / suffix / '0.json', voices=library)[0]:.1f}",
             ]
         )
-    content = (folder / "mp3/0.json").read_bytes()
-    (folder / "many").mkdir()
-    for number in range(EPISODES):
-        (folder / f"many/{number}.json").write_bytes(content)
-    name = next(each["name"] for each in json.loads(content)["speakers"] if each["name"])
-    for query in (
-        ["--text", " ".join(w.text for w in show.segments[3].words[:2])],
-        ["--speaker", name],
-        ["--text", "the"],
-        ["--text", "answered", "--maybe"],
-    ):
-        rows.append(
-            [
-                f"find {' '.join(query)}, {EPISODES} results of {len(content) // 1000} kB",
-                f"{earmark('find', folder / 'many', *query).seconds:.1f}",
-            ]
-        )
     table("Saved results", ["", "seconds"], rows)
-    shutil.rmtree(folder / "many")

@@ -102,7 +102,7 @@ def stats(
     voices: o.Library = None,
 ) -> None:
     """Count each person's time, turns and words."""
-    from earmark.archive import airtime
+    from earmark.archive import airtime, airtime_plot
     from earmark.cli.outputs import chosen_format
     from earmark.cli.terminal import as_json, deliver, failures, watching
     from earmark.results.outputs import Output
@@ -119,7 +119,7 @@ def stats(
         with watching():
             found = airtime.stats(results, voices=voices, on_error=on_error)
         if format == "png" and output:
-            return Output.at(output, overwrite).write(None, partial(airtime.write_plot, found))
+            return Output.at(output, overwrite).write(None, partial(airtime_plot.write_plot, found))
         if format == "csv":
             columns = [each.name for each in fields(airtime.Airtime)]
             scopes = [("recording", row) for row in found.by_recording] + [("total", row) for row in found.total]

@@ -40,6 +40,7 @@ def anonymous(result: Content) -> Content:
         source=None,
         duration=result.duration,
         language=result.language,
+        options={key: value for key, value in result.options.items() if key in ("task", "translate")},
         speech=result.speech,
         music=result.music,
         speakers=result.speakers and tuple(Speaker(ids[each.id]) for each in result.speakers),

@@ -20,7 +20,7 @@ LONGEST_PAUSE = 2.0  # seconds within a cue
 # What a choice of cues pays for its faults. The unit is about one second too few to read a cue.
 _EACH_CUE, _SHARED_CUE, _TOO_BRIEF, _SENTENCE_INSIDE = 0.25, 0.3, 6.0, 0.25
 _AFTER_A_COMMA, _IN_A_PHRASE, _AFTER_A_SMALL_WORD, _AFTER_A_LABEL = 0.3, 0.8, 0.6, 20.0
-_SMALL_WORDS = re.compile(r"an?|the|of|to|in|on|at|for|with|and|or|but|which|because|my|y?our|their|his|i|we|mrs?\.|ms\.|dr\.")
+_SMALL_WORDS = re.compile(r"an?|the|of|to|[io]n|at|for|with|and|or|but|which|my|y?our|their|his|i|we|(mrs?|ms|dr)\.")
 _OPENING_WORDS = re.compile("and|but|or|because|that|which|who|when|if|so|to|for|with|in|on|at|from")
 
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from earmark.results.content import BEST_EFFORT, Content
 from earmark.results.export_options import ExportOptions
-from earmark.results.paragraphs import paragraphs
+from earmark.results.paragraphs import Paragraph, paragraphs
 from earmark.results.rows import joined, one_line, short_clock, spelled_out
 
 if TYPE_CHECKING:
@@ -42,13 +42,17 @@ class _Document:
 
 
 def _document(result: Content, options: ExportOptions) -> _Document:
+    def language_of(paragraph: Paragraph) -> str | None:
+        spoken = next((each.language for each in paragraph.segments if each.language), result.language)
+        return "en" if result.options.get("translate") else spoken
+
     names = {each.id: _clean(each.name or spelled_out(each.id)) for each in result.speakers or ()}
     blocks = [
         _Block(
             names.get(each.speaker, spelled_out(_clean(each.speaker))) if options.labels and each.speaker else "",
             short_clock(each.start) if options.times else "",
             _clean(joined(segment.text for segment in each.segments)) or ("" if each.speaker else "speech"),
-            result.language,
+            language_of(each),
         )
         for each in paragraphs(result)
     ]
