@@ -66,9 +66,7 @@ def finding(data: Path, peers: bool) -> None:
     rows += [["edit --redact in one result", *cost("edit", folder / "1.json", "--redact", "1:00-1:10")]]
     (folder / "new.json").write_bytes(contents[0])
     rows += [["find after a new result", *cost("find", folder, "--text", rare)]]
-    sizes = (
-        f"{HOURS * len(contents[0]) / 1e6:,.0f} MB of JSON, index {(folder / FILE_NAME).stat().st_size / 1e6:.0f} MB"
-    )
+    sizes = f"{HOURS * len(contents[0]) / 1e6:,.0f} MB, index {(folder / FILE_NAME).stat().st_size / 1e6:.0f} MB"
     table(f"{HOURS:,} hours: {sizes}", ["", "seconds", "CPU seconds", "MB"], rows)
     shutil.rmtree(folder)
 

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 import earmark
 from earmark import Result
-from earmark.results.edits import retexting
+from earmark.results.edits import retexting_many
 from earmark.results.history import History
 from earmark.results.replacing import Replacements
 
@@ -24,8 +24,7 @@ def said(path):
 
 def replaced(result, rules):
     texts, _ = Replacements(rules).applied_to(result)
-    edits = [edit for index, text in texts.items() for edit in retexting(result, index, text)]
-    return texts, Result.of(History.of(result).adding(lambda _: edits).view)
+    return texts, Result.of(History.of(result).adding(lambda view: retexting_many(view, texts)).view)
 
 
 def test_one_command_makes_every_kind_of_edit_says_so_and_is_undone(saved):
@@ -117,6 +116,13 @@ def test_a_file_of_rules_as_windows_saves_it(saved, tmp_path):
 )
 def test_rules_replace_whole_words(lines, rules, expected):
     assert replaced(dialogue(*(f"S1: {line}" for line in lines)), rules)[1].text == expected
+
+
+def test_hundreds_of_replacements_each_land_in_their_place():
+    def talk(word):
+        return dialogue(*(f"S{n % 2 + 1}: {n} {word} and {word}." for n in range(130)))
+
+    assert replaced(talk("Crews"), {"Crews": "Cruz"})[1].render("txt") == talk("Cruz").render("txt")
 
 
 PHRASES = st.lists(st.sampled_from(["a", "b", "cc", "a,", "d."]), min_size=1, max_size=5).map(" ".join)

@@ -62,9 +62,7 @@ def write_plot(found: Stats, path: Path) -> None:
             axes.invert_yaxis()
         figure.savefig(path, format="png", dpi=130)
     if any("missing from font" in str(each.message) for each in complaints or ()):
-        logging.getLogger(__name__).warning(
-            "some letters are in no font here, and are drawn as boxes; install Noto Sans"
-        )
+        logging.getLogger(__name__).warning("no font here has some of the letters; install Noto Sans")
 
 
 def _title(row: Airtime) -> str:

@@ -115,7 +115,7 @@ class _Step:
         for old, count in counts.items():
             change = f'replaced "{old}" with "{new}"' if (new := rules.rules[old]) else f'removed "{old}"'
             self.lines.append(f"{change} in {counted(count, 'place')}")
-        return [edit for index, text in texts.items() for edit in edits.retexting(view, index, text)]
+        return list(edits.retexting_many(view, texts))
 
     def redacting(self, span: Span, view: Content) -> list[Edit]:
         made = edits.redacting(view, span)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, is_dataclass
+from functools import cache
 from itertools import chain
 from typing import Any, Literal, Self, TypeVar
 
@@ -112,8 +113,13 @@ def plain(value: Any) -> Any:
     """As JSON holds it."""
     if isinstance(value, float):
         return round(value, 3)
-    if isinstance(value, tuple | list):
-        return [plain(item) for item in value]
-    if is_dataclass(value):
-        return {each.name: plain(getattr(value, each.name)) for each in fields(value)}
-    return value
+    if isinstance(value, str):
+        return value
+    if (names := _field_names(type(value))) is not None:
+        return {name: plain(getattr(value, name)) for name in names}
+    return [plain(item) for item in value] if isinstance(value, tuple | list) else value
+
+
+@cache
+def _field_names(kind: type) -> list[str] | None:
+    return [each.name for each in fields(kind)] if is_dataclass(kind) else None

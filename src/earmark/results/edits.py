@@ -4,7 +4,8 @@ An edit says when something was heard, and never which speaker id or segment it 
 any later run over that recording, with any model. `overlay.py` applies edits.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Literal
 
 from msgspec import Struct
@@ -16,6 +17,7 @@ from earmark.timeline import Span, Word, solos, spans_by_speaker
 
 REDACTED = "[redacted]"
 REACH = 2.0  # seconds around an edit in which its words are looked for
+BATCH = 50  # edits of text that share one search for the segments near them
 ENOUGH_SPANS = 12  # to tell which one speaker is meant
 
 
@@ -121,6 +123,16 @@ def retexting(view: Content, index: int, text: str) -> list[Edit]:
     ]
 
 
+def retexting_many(view: Content, texts: Mapping[int, str]) -> Iterator[Edit]:
+    """`retexting` for each index, in time that does not grow with the square of the recording's length."""
+    segments, indices = view.segments or (), sorted(texts)
+    for start in range(0, len(indices), BATCH):
+        near = slice_near(view, [segments[index] for index in indices[start : start + BATCH]])
+        part = replace(view, segments=segments[near])
+        for index in indices[start : start + BATCH]:
+            yield from retexting(part, index - near.start, texts[index])
+
+
 def redacting(view: Content, span: Span) -> list[Edit]:
     if view.segments is None:
         raise ResultError("it has no words to redact")
@@ -153,6 +165,12 @@ def heard_alone(view: Content) -> dict[str, list[Span]]:
 def segments_near(view: Content, span: Span) -> list[int]:
     start, end = span.start - REACH, span.end + REACH
     return [n for n, segment in enumerate(view.segments or ()) if segment.end >= start and segment.start <= end]
+
+
+def slice_near(view: Content, spans: Sequence[Span]) -> slice:
+    """Returns a stretch of the segments that has all those near any of `spans`."""
+    near = segments_near(view, _extent(spans))
+    return slice(near[0], near[-1] + 1) if near else slice(0, None)
 
 
 def words_near(view: Content, span: Span) -> list[tuple[int, Word]]:

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import reduce
 from itertools import count, groupby
 from typing import TypeVar
 
 from earmark.results.content import Content
 from earmark.results.edits import (
+    BATCH,
     REDACTED,
     Assign,
     Edit,
@@ -17,6 +19,7 @@ from earmark.results.edits import (
     Voice,
     heard_alone,
     is_redacted_by,
+    slice_near,
     words_near,
 )
 from earmark.results.words import spaced_words, split, timed, with_words, word_key
@@ -44,7 +47,10 @@ SAME_WORD = 10.0  # the same, for a word that also has the very time that the ed
 
 def applied(view: C, edits: Iterable[Edit], machine: Content) -> C:
     """`machine` is the output under `view`, whose names count again when a correction is withdrawn."""
+    retexts: list[Retext] = []
     for edit in edits:
+        if retexts and (len(retexts) == BATCH or not isinstance(edit, Retext)):
+            view, retexts = _all_retexted(view, retexts), []
         match edit:
             case Name():
                 view = _named(view, edit, machine)
@@ -53,10 +59,10 @@ def applied(view: C, edits: Iterable[Edit], machine: Content) -> C:
             case Assign():
                 view = _assigned(view, edit)
             case Retext():
-                view = _retexted(view, edit)
+                retexts.append(edit)
             case Redact():
                 view = _redacted(view, edit)
-    return view
+    return _all_retexted(view, retexts)
 
 
 def heirs_of(voice: Voice, view: Content) -> list[str]:
@@ -164,6 +170,15 @@ def _tidied(view: C, turns: Sequence[Turn], segments: Sequence[Segment], grown: 
 def _unused_id(view: Content) -> str:
     taken = {each.id for each in view.speakers or ()}
     return next(id for number in count(len(taken) + 1) if (id := f"S{number}") not in taken)
+
+
+def _all_retexted(view: C, edits: Sequence[Retext]) -> C:
+    """Works on the segments near the edits alone, since one command may make thousands of them."""
+    if view.segments is None or not edits:
+        return view
+    near, segments = slice_near(view, [edit.span for edit in edits]), list(view.segments)
+    segments[near] = reduce(_retexted, edits, replace(view, segments=view.segments[near])).segments or ()
+    return replace(view, segments=tuple(segments))
 
 
 def _retexted(view: C, edit: Retext) -> C:
