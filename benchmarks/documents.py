@@ -1,4 +1,4 @@
-"""Finding, exporting, editing and counting, as whole commands on made-up transcripts. They need no model or data."""
+"""Finding, exporting, editing and counting, as whole commands on made-up transcripts; and real subtitles."""
 
 import random
 import shutil
@@ -8,8 +8,9 @@ from pathlib import Path
 
 from harness import WORK, earmark, table
 
-from earmark import Result, Segment, Speaker, Turn, Word
+from earmark import Pipeline, Result, Segment, Speaker, Turn, Word
 from earmark.archive.search_index import FILE_NAME, SETTLED
+from earmark.cli.options import seconds as seconds_in
 
 HOURS, DIFFERENT_HOURS = 3000, 30
 SYLLABLES = [consonant + vowel for consonant, vowel in product("bdfgklmnprstvz", "aeiou")]
@@ -30,7 +31,7 @@ def made_up(seconds: float, seed: int) -> Result:
         now = words[-1].end + chance.random()
         speaker = f"S{chance.randint(1, 4)}" if chance.random() < 0.4 else speaker
     names = ["Ada Host", f"Guest Number{seed}", None, None]
-    speakers = tuple(Speaker(f"S{number}", name) for number, name in enumerate(names, 1))
+    speakers = tuple(Speaker(f"S{n}", name, person=name and name.lower()) for n, name in enumerate(names, 1))
     turns = tuple(Turn(each.start, each.end, each.speaker) for each in segments)
     return Result(source="talk.mp3", duration=seconds, speakers=speakers, turns=turns, segments=tuple(segments))
 
@@ -90,3 +91,19 @@ def documents(data: Path, peers: bool) -> None:
         columns.append([cost(command, path, *options) for command, *options in commands.values()])
     rows = [[name, *(", ".join(map(str, c)) for c in cells)] for name, *cells in zip(commands, *columns, strict=True)]
     table("One result: seconds, CPU seconds, MB", ["", *lengths], rows)
+
+
+def subtitles(data: Path, peers: bool) -> None:
+    """Measures the cues of real speech, as SubRip without names."""
+    pipeline, rows = Pipeline(), []
+    meetings = [file for file in sorted(data.glob("meetings/*.flac")) if not file.name.startswith("trn")]
+    for name, files in (("broadcasts", sorted(data.glob("real-talk/*.opus"))), ("meetings", meetings)):
+        cues = []
+        for block in "".join(pipeline.transcribe(file).render("srt") for file in files).strip().split("\n\n"):
+            _, times, *lines = block.split("\n")
+            start, end = (seconds_in(each) for each in times.replace(",", ".").split(" --> "))
+            cues.append((end - start, sum(map(len, lines)) / (end - start), len(lines) == 2 and lines[1][0] == "-"))
+        lengths, speeds, shared = zip(*cues, strict=True)
+        too_fast = [100 * sum(speed > most for speed in speeds) / len(cues) for most in (20, 25)]
+        rows.append([name, len(cues), sum(shared), f"{min(lengths):.2f}", f"{max(lengths):.2f}", *too_fast])
+    table("Subtitles", ["", "cues", "shared", "shortest, s", "longest, s", "% over 20 a second", "% over 25"], rows)

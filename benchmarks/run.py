@@ -23,6 +23,7 @@ PARTS = {
     "results": saved_results.results,
     "find": documents.finding,
     "documents": documents.documents,
+    "subtitles": documents.subtitles,
     "live": live.live,
     "server": live.clients,
     "wide": wide.wide,

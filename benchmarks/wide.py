@@ -13,11 +13,10 @@ import numpy as np
 import soxr
 from harness import WORK, earmark, megabytes, server, table, timed
 
-from earmark import Pipeline, Result, Voices
+from earmark import Pipeline, Voices
 from earmark.arrays import levelled
 from earmark.audio.source import Selection, Source, load_mono
 from earmark.audio.write import write_audio
-from earmark.results.formats import WRITERS
 
 LENGTHS = {"5 s": 5, "5 min": 300, "2 h": 7200}
 CODECS = {".mp3": "libmp3lame", ".m4a": "aac", ".mp4": "aac", ".opus": "libopus", ".flac": "flac"}
@@ -99,13 +98,6 @@ def interfaces(data: Path, files: dict[str, Path], library: Path) -> None:
             rows.append([command, "command", *(f"{each.seconds:.2f}" for each in runs), f"{runs[-1].megabytes:.0f}"])
     table("Seconds, on stereo MP3. Python and the server have their models loaded", ["", "", *files, "peak MB"], rows)
     (WORK / "wide.wav").unlink()
-    result = Result.load(WORK / "wide.json")
-    times = [timed(Result.load, WORK / "wide.json")[0], *(timed(result.encode, format)[0] for format in WRITERS)]
-    table(
-        "Milliseconds to read and to write the result of 2 h",
-        ["load", *WRITERS],
-        [[f"{1000 * each:.0f}" for each in times]],
-    )
 
 
 def decoding(samples: np.ndarray) -> None:

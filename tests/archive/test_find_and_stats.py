@@ -74,6 +74,7 @@ def test_several_first_searches_at_once(archive):
 
 
 def test_find_loads_no_heavy_library(archive):
+    (archive / "a.json").write_bytes((archive / "a.json").read_bytes().replace(b'"person": null', b'"person": "id"'))
     command = [sys.executable, "-X", "importtime", "-m", "earmark", "find", archive, "--speaker", "kim"]
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert not {line.split("|")[-1].strip() for line in log.splitlines()} & {"numpy", "docx", "av", "onnxruntime"}

@@ -6,14 +6,16 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import groupby, islice
+from pathlib import Path
 
 from earmark.archive.saved import OnError, Results
 from earmark.archive.search_entries import Line, Recording, Transcript
 from earmark.archive.search_index import Index, opened
-from earmark.errors import OptionError
+from earmark.errors import OptionError, VoicesError
 from earmark.files import PathLike
 from earmark.results.folding import bare_words
 from earmark.timeline import NearMiss, Speaker
+from earmark.voices.database import names_by_id, own_library
 from earmark.voices.names import UNKNOWN, name_key
 
 ALIKE = 0.8  # difflib's ratio from which a word may be a misspelling of another
@@ -96,11 +98,11 @@ def search(results: Results, query: Query, voices: PathLike | None, on_error: On
     """`find`, with what a person needs to know when the hits are not what they hoped for."""
     name_now = current_names(voices)
     with opened(results, on_error, required=True) as indexes:
-        recordings = [each for index in indexes for each in index.recordings.values()]
+        recordings = (each for index in indexes for each in index.recordings.values())
         wanted = None if query.speaker is None else _Wanted(query.speaker, query.maybe, recordings, name_now)
         hits = list(islice((hit for index in indexes for hit in _hits(index, query, wanted, name_now)), query.limit))
         other_text = None if hits or query.text is None else _respelt(query.text, indexes)
-    return Found(hits, len(recordings), wanted.others if wanted else [], other_text)
+    return Found(hits, sum(len(index.ids) for index in indexes), wanted.others if wanted else [], other_text)
 
 
 def current_names(voices: PathLike | None) -> NameNow:
@@ -108,10 +110,10 @@ def current_names(voices: PathLike | None) -> NameNow:
 
     @cache
     def by_person() -> dict[str, str]:
-        from earmark.voices.library import library_for  # late, since it loads NumPy
-
-        library = library_for(voices)
-        return {id: each.name for each in (library.people() if library else ()) for id in (each.id, *each.former_ids)}
+        path = own_library() if voices is None else Path(voices)
+        if voices is not None and not path.exists():
+            raise VoicesError(f"there is no voice library at {path}")
+        return names_by_id(path) if path.is_file() else {}
 
     if voices is not None:
         by_person()  # a wrong path is refused whatever the results hold
@@ -121,7 +123,7 @@ def current_names(voices: PathLike | None) -> NameNow:
 class _Wanted:
     """The people whom a name means: those who have that whole name, or else those who have it as a part of theirs."""
 
-    def __init__(self, given: str, near_misses: bool, recordings: Sequence[Recording], name_now: NameNow) -> None:
+    def __init__(self, given: str, near_misses: bool, recordings: Iterable[Recording], name_now: NameNow) -> None:
         self._key, self._near_misses, self._name_now = name_key(given), near_misses, name_now
         guesses = {guess for each in recordings for speaker in each.speakers for guess in self._guesses(speaker)}
         names = sorted({name for guess in guesses for name in (guess.name, name_now(guess)) if name})
@@ -196,16 +198,15 @@ def _respelt(text: str, indexes: Sequence[Index]) -> str | None:
 
 def _hits(index: Index, query: Query, wanted: _Wanted | None, name_now: NameNow) -> Iterator[Hit]:
     phrase = None if query.text is None else _Phrase(query.text, index.vocabulary() if query.maybe else ())
-    candidates = index.holding(phrase.choices[:INDEXED_WORDS]) if phrase else index.recordings.keys()
-    for id, recording in index.recordings.items():
-        if id not in candidates:
-            continue
-        who = wanted.among(recording.speakers) if wanted else {}
+    candidates = index.holding(phrase.choices[:INDEXED_WORDS]) if phrase else index.ids
+    for id in (each for each in index.ids if each in candidates):
+        who = wanted.among(index.recordings[id].speakers) if wanted else {}
         if wanted and not who:
             continue
         places = phrase.places_in(index.bare(id)) if phrase else []
         if phrase and not places:
             continue
+        recording = index.recording(id)
         transcript = index.transcript(id)
         names = {each.id: name_now(who.get(each.id) or each) for each in recording.speakers}
         doubts = {each.id: each.best_effort for each in recording.speakers}

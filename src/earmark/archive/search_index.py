@@ -13,6 +13,7 @@ import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
+from functools import cached_property
 from itertools import groupby, islice
 from pathlib import Path
 
@@ -51,13 +52,22 @@ class Index:
     def __init__(self, db: sqlite3.Connection, folder: Path, files: _Files) -> None:
         self._db = db
         db.execute("BEGIN")
-        rows = {os.fsdecode(name): rest for name, *rest in db.execute("SELECT name, id, recording FROM results")}
-        prefix = str(folder / "_")[:-1]
-        self.recordings: dict[int, Recording] = {
-            row[0]: msgspec.structs.replace(_recording(row[1]), path=prefix + name, modified=status.st_mtime)
+        rows = {name: rest for name, *rest in db.execute("SELECT name, id, recording FROM results")}
+        self._prefix = str(folder / "_")[:-1]
+        self._rows = {
+            row[0]: (row[1], name, status.st_mtime)
             for name, status in files.items()
-            if status and (row := rows.get(name))
+            if status and (row := rows.get(os.fsencode(name)))
         }
+        self.ids = self._rows.keys()  # in order of path
+
+    def recording(self, id: int) -> Recording:
+        content, name, modified = self._rows[id]
+        return msgspec.structs.replace(_recording(content), path=self._prefix + name, modified=modified)
+
+    @cached_property
+    def recordings(self) -> dict[int, Recording]:
+        return {id: self.recording(id) for id in self.ids}
 
     def holding(self, choices: Iterable[Iterable[str]]) -> set[int]:
         """Returns the ids of the recordings that have one of the bare words in every choice."""
@@ -88,8 +98,8 @@ def results_holding(results: Results, phrases: Iterable[Sequence[str]], on_error
     phrases, found = list(phrases), []
     with opened(results, on_error, required=True) as indexes:
         for index in indexes:
-            ids = {id for p in phrases for id in (index.holding([word] for word in p) if p else index.recordings)}
-            found += [Path(each.path) for id, each in index.recordings.items() if id in ids]
+            ids = {id for p in phrases for id in (index.holding([word] for word in p) if p else index.ids)}
+            found += [Path(index.recording(id).path) for id in index.ids if id in ids]
     return found
 
 
@@ -102,7 +112,7 @@ def opened(results: Results, on_error: OnError, *, required: bool) -> Iterator[l
     connections, indexes, groups = [], [], _groups(results)
     try:
         for folder, files, whole in groups:
-            places = _places(folder) if whole or len(files) >= MANY_FILES else []
+            places: Iterable[Path] = _places(folder) if whole or len(files) >= MANY_FILES else []
             db, failures = _updated(places, folder, files, whole)
             connections.append(db)
             indexes.append(Index(db, folder, files))
@@ -170,14 +180,14 @@ def _stamp(status: os.stat_result | None) -> str | None:
     return f"{status.st_mtime_ns} {status.st_ctime_ns} {status.st_size} {status.st_ino}"
 
 
-def _places(folder: Path) -> list[Path]:
+def _places(folder: Path) -> Iterator[Path]:
     """The index lies beside the results, or in the user's cache if it cannot be written there."""
-    name = hashlib.sha256(os.fsencode(folder.resolve())).hexdigest()[:32]
-    return [folder / FILE_NAME, cache_folder() / "search" / f"{name}.db"]
+    yield folder / FILE_NAME
+    yield cache_folder() / "search" / f"{hashlib.sha256(os.fsencode(folder.resolve())).hexdigest()[:32]}.db"
 
 
 def _updated(
-    places: Sequence[Path], folder: Path, files: _Files, whole: bool
+    places: Iterable[Path], folder: Path, files: _Files, whole: bool
 ) -> tuple[sqlite3.Connection, list[EarmarkError]]:
     """Uses the first place that works, or else a temporary database. Returns the results that cannot be read too."""
     for place in places:

@@ -81,7 +81,7 @@ def enroll(
 def list_people(voices: o.Library = None, format: Listing = "txt") -> None:
     """Show who is enrolled."""
     from earmark.cli.terminal import say, show, show_json
-    from earmark.voices.library import own_library
+    from earmark.voices.database import own_library
 
     people = _voices(voices).people() if voices or own_library().exists() else []
     if format == "json":

@@ -26,9 +26,9 @@ from earmark.pipeline.request import selection_of
 from earmark.progress import Progress, report, reporting
 from earmark.results.result import Result
 from earmark.voices.calibration import Calibration
-from earmark.voices.database import make_file
+from earmark.voices.database import make_file, own_library
 from earmark.voices.exchange import Export, read_export
-from earmark.voices.library import Library, NewSample, Owner, Person, own_library
+from earmark.voices.library import Library, NewSample, Owner, Person
 from earmark.voices.matching import are_alike
 from earmark.voices.names import LONGEST, checked_name
 

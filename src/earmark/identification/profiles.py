@@ -14,8 +14,9 @@ from earmark.identification.naming import speech_in
 from earmark.identification.voiceprints import Voiceprinter
 from earmark.progress import tracked
 from earmark.timeline import Speaker
+from earmark.voices.database import own_library
 from earmark.voices.folder import read_folder, warn_once
-from earmark.voices.library import Library, Sample, library_for, own_library
+from earmark.voices.library import Library, Sample, library_for
 from earmark.voices.matching import Known, Profiles, Scoring, are_alike
 
 KnownVoices = PathLike | Profiles

@@ -3,6 +3,7 @@
 It has a rollback journal and not a write-ahead log, which would keep erased audio beside the file.
 """
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -33,6 +34,21 @@ _OPTIONAL_TABLES = (
         spans TEXT NOT NULL, name TEXT, person TEXT)""",
     "merges (id TEXT PRIMARY KEY REFERENCES former_ids ON DELETE CASCADE, name TEXT NOT NULL, had TEXT NOT NULL)",
 )
+
+
+def own_library() -> Path:
+    """Returns where the user's own library is, or would be."""
+    import platformdirs
+
+    given = os.environ.get("EARMARK_VOICES")
+    return Path(given).expanduser() if given else platformdirs.user_data_path("earmark") / "voices.db"
+
+
+def names_by_id(path: Path) -> dict[str, str]:
+    """Returns everyone's name under each id that they have had. Unlike `Library`, it needs no NumPy."""
+    with transaction(path) as db:
+        former = "SELECT former_ids.id, name FROM former_ids JOIN people ON people.id = person"
+        return dict(db.execute(f"SELECT id, name FROM people UNION ALL {former}"))
 
 
 def make_file(path: Path) -> None:

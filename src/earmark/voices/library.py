@@ -20,7 +20,7 @@ from earmark.embedding.base import Voiceprint
 from earmark.errors import VoicesError
 from earmark.files import PathLike
 from earmark.timeline import Span
-from earmark.voices.database import has_table, transaction
+from earmark.voices.database import has_table, own_library, transaction
 from earmark.voices.names import checked_name, name_key
 
 
@@ -65,14 +65,6 @@ class NewSample:
     added: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
     origin: Origin | None = None
     prints: Mapping[str, Voiceprint] = field(default_factory=dict)  # any that are known already, by model
-
-
-def own_library() -> Path:
-    """Returns where the user's own library is, or would be."""
-    import platformdirs
-
-    given = os.environ.get("EARMARK_VOICES")
-    return Path(given).expanduser() if given else platformdirs.user_data_path("earmark") / "voices.db"
 
 
 def library_for(voices: PathLike | None, *, must_exist: bool = True) -> "Library | None":
