@@ -58,6 +58,7 @@ def test_no_format_and_no_file_name_keeps_a_name(saved, tmp_path):
     ("names", "said", "expected"),
     [
         (["Cori", "John"], "Corey met Jon. Care for a core?", "[name] met [name]. Care for a core?"),
+        ([], "I am Bo.", "I am Bo."),
         (["Will Green"], "Will will buy green tea.", "[Speaker 1] will buy green tea."),
         (["Ann Lee", "Bo Lee"], "Dr Lee and bo lee", "Dr [name] and [Speaker 2]"),
         (["Иван Петров"], "Спасибо Ивану Петрову", "Спасибо [name] [name]"),

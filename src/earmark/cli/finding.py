@@ -113,7 +113,7 @@ def stats(
         from earmark.pipeline.speech_exports import check_plotting
 
         check_plotting()
-        if output is None:
+        if output in (None, Path("-")):
             raise OptionError("a plot needs -o FILE.png")
     with failures() as on_error:
         with watching():

@@ -97,3 +97,5 @@ def export(
         exporting.export_one(Result.load(results[0]), results[0], formats[0], Path(output), wanted, overwrite)
     else:
         deliver(written(Result.load(results[0]), formats[0], wanted))
+    if wanted.anonymize:
+        say("read it before you share it: only named speakers' names are gone, and other identifying words stay")

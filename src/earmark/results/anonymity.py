@@ -64,7 +64,7 @@ class _Names:
         self._stand_ins = {
             form: min(own) if len(own) == 1 else SOMEONE for form, own in (parts | whole).items() if form
         }
-        self._longest = max(map(len, self._stand_ins), default=0)
+        self._longest = max(map(len, self._stand_ins), default=1)
         self._sounds = {_sound(form[0]) for form in self._stand_ins if len(form) == 1 and len(form[0]) > 2}
 
     def hidden_in(self, segment: Segment) -> Segment:
