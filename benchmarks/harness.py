@@ -17,6 +17,7 @@ HERE = Path(__file__).parent
 WORK = HERE / ".work"
 LEVELS = ("clean", "bed10", "bed0", "bedm5")
 os.environ["EARMARK_VOICES"] = str(WORK / "nobody.db")  # not the user's own library
+os.environ["EARMARK_RECORDINGS"] = str(WORK / "recordings")
 # These pin NumPy to an older processor's kernels on some machines.
 ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("OPENBLAS_")}
 

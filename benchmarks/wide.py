@@ -72,7 +72,7 @@ def interfaces(data: Path, files: dict[str, Path], library: Path) -> None:
         def job(file: Path, words: bool) -> None:
             with file.open("rb") as body:
                 path = f"{address}/api/jobs/" + web.post(f"{address}/api/jobs?words={words}", content=body).json()["id"]
-            while not web.get(path).json()["expires"]:
+            while web.get(path).json()["state"] not in ("done", "failed"):
                 time.sleep(0.02 if file == files["5 s"] else 0.2)
             web.get(f"{path}/result").raise_for_status()
             web.delete(path)

@@ -24,6 +24,7 @@ settings.load_profile("seeded")
 STORE = ROOT / ".test_cache"
 USERS_MODELS = os.environ.get("EARMARK_MODELS")
 os.environ["EARMARK_VOICES"] = str(STORE / "nobody.db")
+os.environ["EARMARK_RECORDINGS"] = str(STORE / "recordings")
 os.environ["EARMARK_CACHE"] = str(STORE / "cache")
 os.environ["EARMARK_MODELS"] = str(STORE / "models")
 earmark.keep_freed_memory()

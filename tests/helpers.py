@@ -1,9 +1,11 @@
+import base64
 import io
 import os
 import re
 import signal
 import subprocess
 import sys
+import time
 from contextlib import chdir, redirect_stderr, redirect_stdout
 from fractions import Fraction
 from pathlib import Path
@@ -62,6 +64,35 @@ def dialogue(*lines, names=(), source="show.mp3", pace=0.4):
     return Result(
         source=source, duration=now + 3, language="en", speakers=speakers, turns=turns, segments=tuple(segments)
     ).rounded()
+
+
+def until(condition):
+    """Waits for a true value, and gives it."""
+    deadline = time.monotonic() + 60
+    while not (value := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return value
+
+
+def drop(page, files, target="main"):
+    """Drops files on a browser's page. They are given as their names with their bytes."""
+    script = """(target, files) => {
+        const dataTransfer = new DataTransfer();
+        for (const [name, content] of files) {
+            dataTransfer.items.add(new File([Uint8Array.from(atob(content), (c) => c.charCodeAt())], name));
+        }
+        target.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true, cancelable: true }));
+    }"""
+    page.locator(target).evaluate(script, [[name, base64.b64encode(each).decode()] for name, each in files.items()])
+
+
+def plays(page, after):
+    """Checks that a page's player starts after this time, and moves on."""
+    audio = page.locator("audio")
+    first = until(lambda: audio.evaluate("audio => !audio.paused && audio.readyState > 2 && audio.currentTime"))
+    assert first > after
+    until(lambda: audio.evaluate("audio => audio.currentTime") > first + 0.1)
 
 
 def words_in(text):

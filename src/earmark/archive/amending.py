@@ -60,8 +60,7 @@ def edit(
     def work(path: Path) -> tuple[Path, list[str]]:
         step = _Step(voices)
         makers: list[Maker] = [lambda _: [command]]
-        for span, who in spans:
-            makers += [partial(step.assigning, span, who), step.naming_the_newcomer]
+        makers += [partial(step.assigning, span, who) for span, who in spans]
         makers += [partial(step.merging, who, into) for who, into in pairs.items()]
         makers += [partial(step.replacing, rules, used)] * bool(rules.rules)
         makers += [partial(step.redacting, Span(start, end)) for start, end in hidden]
@@ -85,24 +84,17 @@ class _Step:
 
     voices: PathLike | None
     lines: list[str] = field(default_factory=list)
-    _newcomer: tuple[set[str], str] | None = None  # the ids before they came, and their name
 
     def assigning(self, span: Span, who: str, view: Content) -> list[Edit]:
         id = _speaker_meant(view, who)
-        made = edits.assigning(view, span, id)
-        if id is None and who.casefold() != NEW:
-            self._newcomer = {each.id for each in view.speakers or ()}, who
+        name = None if who.casefold() == NEW else who
+        made = edits.assigning(view, span, id) if id else editing.introducing(view, span, name, self.voices)
         words = _words(view, lambda word: span.start <= (word.start + word.end) / 2 < span.end, but_for=id)
         if id is None or words or any(t.speaker != id and t.shared_with(span) > 0 for t in view.turns or ()):
-            label = _called(view, id) if id else "a new speaker" + f", {who}" * bool(self._newcomer)
+            label = _called(view, id) if id else "a new speaker" + f", {who}" * bool(name)
             self.lines.append(f"gave {_times(span)} to {label}" + f": {_quoted(words)}" * bool(words))
             return made
         return []
-
-    def naming_the_newcomer(self, view: Content) -> list[Edit]:
-        (known, name), self._newcomer = self._newcomer or (set(), None), None
-        new = [each.id for each in view.speakers or () if name and each.id not in known]
-        return [edit for id in new for edit in editing.calling(view, id, name, self.voices)]
 
     def merging(self, who: str, into: str, view: Content) -> list[Edit]:
         gone, kept = (view.speaker(_speaker_meant(view, each) or each).id for each in (who, into))

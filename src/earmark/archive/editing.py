@@ -9,9 +9,11 @@ from earmark.archive.store import SavedResult
 from earmark.errors import OptionError, ResultError, VoicesError
 from earmark.files import PathLike
 from earmark.results.content import Content
-from earmark.results.edits import Edit, naming, unnaming
+from earmark.results.edits import Edit, assigning, naming, unnaming
 from earmark.results.history import History, Maker
+from earmark.results.overlay import applied
 from earmark.results.result import Result
+from earmark.timeline import Span
 from earmark.voices.library import library_for
 from earmark.voices.names import UNKNOWN, checked_name, name_key
 
@@ -56,6 +58,14 @@ def correct(
     makers = [partial(unnaming, id=id) for id in withdraw]
     makers += [partial(calling, id=id, name=name, voices=voices) for id, name in names.items()]
     return edit(result, *makers, voices=voices)
+
+
+def introducing(view: Content, span: Span, name: str | None, voices: PathLike | None = None) -> list[Edit]:
+    """Gives all that is said in `span` to a new speaker, who may have a name."""
+    made, known = assigning(view, span, None), {each.id for each in view.speakers or ()}
+    after = applied(view, made, view)
+    new = [each.id for each in after.speakers or () if name and each.id not in known]
+    return made + [edit for id in new for edit in calling(after, id, name, voices)]
 
 
 def calling(view: Content, id: str, name: str | None, voices: PathLike | None = None) -> list[Edit]:

@@ -83,11 +83,8 @@ def _recipe(basis: str, options: Mapping[str, Any]) -> Any:
     return {"basis": basis, "export": options} if options else basis
 
 
-def refresh_exports(path: Path, old: Result, new: Result, saved: bytes) -> None:
-    """Rewrites the exports beside a result, such as show.srt beside show.json. `saved` is the new JSON.
-
-    Each keeps the options that it was written with, so that one without names never gains them.
-    """
+def exports_beside(path: Path) -> Iterator[tuple[str, Output, dict[str, Any], bool]]:
+    """Yields each one's format, file and options, and whether it is known to be this result's and unedited."""
     for format in (each for each in WRITERS if each != "json"):
         output = Output.at(path.with_suffix(f".{format}"))
         if not output.path.is_file() or output.path.samefile(path):
@@ -95,6 +92,15 @@ def refresh_exports(path: Path, old: Result, new: Result, saved: bytes) -> None:
         made_from = output.last_recipe
         options = made_from.get("export", {}) if isinstance(made_from, dict) else {}
         follows = output.untouched and (output.root or made_from == _recipe(basis_of(path.read_bytes()), options))
+        yield format, output, options, bool(follows)
+
+
+def refresh_exports(path: Path, old: Result, new: Result, saved: bytes) -> None:
+    """Rewrites the exports beside a result, such as show.srt beside show.json. `saved` is the new JSON.
+
+    Each keeps the options that it was written with, so that one without names never gains them.
+    """
+    for format, output, options, follows in exports_beside(path):
         try:
             if follows or output.path.read_bytes() == old.encode(format, **options):
                 output.write_bytes(_recipe(basis_of(saved), options), new.encode(format, **options), overwrite=True)

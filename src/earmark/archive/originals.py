@@ -17,7 +17,7 @@ def original_audio(
     changed = None
     for candidate in _candidates(result, saved_at, None if moved_to is None else Path(moved_to)):
         if candidate.is_file():
-            if result.audio is None or sha256_of(candidate) == result.audio.sha256:
+            if result.audio is None or _sha256(candidate) == result.audio.sha256:
                 return candidate
             changed = changed or candidate
     if changed and force:
@@ -49,6 +49,17 @@ def _candidates(result: Content, saved_at: Path | None, moved_to: Path | None) -
     if saved_at:
         yield saved_at.with_name(source.name)
         yield from (folder / source for folder in saved_at.absolute().parents)
+
+
+def _sha256(path: Path) -> str:
+    status = path.stat()
+    return _remembered_sha256(path.absolute(), (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+
+
+@lru_cache(maxsize=20_000)
+def _remembered_sha256(path: Path, _seen: tuple[int, ...]) -> str:
+    """A server goes through all of its recordings after each change of the voices."""
+    return sha256_of(path)
 
 
 @lru_cache(maxsize=1)

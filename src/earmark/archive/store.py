@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from earmark.archive import search_index
-from earmark.archive.exporting import refresh_exports
+from earmark.archive.exporting import exports_beside, refresh_exports
 from earmark.files import PathLike
 from earmark.results.edits import Retext
 from earmark.results.history import History
@@ -48,3 +48,12 @@ class SavedResult:
             if new != old:
                 self.write(new, self.output.last_recipe, old)  # so that repeating the first run does not undo this
         return Result.of(old.view), Result.of(new.view)
+
+    def delete(self) -> None:
+        """Erases the result, its words in the search index, and its unedited exports. It never touches a recording."""
+        with self.lock():
+            for _, output, _, follows in exports_beside(self.path) if self.path.is_file() else ():
+                if follows:
+                    output.delete()
+            self.output.delete()
+        search_index.follow(self.path)

@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import nullcontext
+from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Argument, Option, Typer
@@ -18,7 +19,7 @@ _SERVING = {
     "token": o.option(str, None, "What clients must give as their API key.", envvar="EARMARK_TOKEN"),
     "max_upload": o.option(float, "MB", "4000 if not given."),
     "queue": o.option(int, "N", "Recordings at a time, waiting or running: 32."),
-    "keep": o.option(float, "HOURS", "How long a finished job stays: 12."),
+    "keep": o.option(float, "HOURS", "Delete new uploads after so long. By default they stay."),
 }
 
 
@@ -61,7 +62,16 @@ def listen(
 
 @app.command()
 @with_groups(serving=_SERVING, setup=o.ALL_MODELS)
-def serve(voices: o.Voices = None, *, serving: Given, setup: Given) -> None:
+def serve(
+    folder: Annotated[
+        Path | None,
+        Argument(metavar="[FOLDER]", help="Of results to open, and to keep uploads in. By default your own."),
+    ] = None,
+    voices: o.Voices = None,
+    *,
+    serving: Given,
+    setup: Given,
+) -> None:
     """Serve the page, and OpenAI's transcription API, on this machine."""
     from earmark.cli.terminal import say, watching
     from earmark.pipeline.pipeline import Pipeline
@@ -71,10 +81,11 @@ def serve(voices: o.Voices = None, *, serving: Given, setup: Given) -> None:
         from earmark.server import app as server
     except ImportError as error:
         raise OptionError(f"the server needs {error.name}: install earmark with its extra [server]") from error
-    settings = server.Settings(**serving)
+    settings = server.Settings(**serving | ({"folder": folder} if folder else {}))
     if voices and not voices.is_dir():
         Library(voices, create=True)
     pipeline = Pipeline(voices=voices, **setup)
     with watching():
         pipeline.load()
+    say(f"Recordings are kept in {settings.folder}")
     server.serve(pipeline, voices, settings, lambda address: say(f"earmark is at {address}"))

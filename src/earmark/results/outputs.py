@@ -108,6 +108,13 @@ class Output:
             if scratch != self.path:  # a pipe or device is written to directly
                 self._claim(scratch, recipe)
 
+    def delete(self) -> None:
+        """The stamp goes too, since it names the recording."""
+        with self._failing_clearly():
+            stamp = self._stamp_path
+            self.path.unlink(missing_ok=True)
+            stamp.unlink(missing_ok=True)
+
     @contextmanager
     def _failing_clearly(self) -> Iterator[None]:
         try:

@@ -18,15 +18,16 @@ from earmark.results.content import Content, plain
 from earmark.timeline import Segment
 
 VIEWER = Path(__file__).with_name("viewer")
+_STYLES = ("theme.css", "viewer.css")
+_MODULES = ("dom.js", "lanes.js", "player.js", "transcript.js", "viewer.js", "standalone.js")  # in order of need
 
 
 def standalone(result: Content) -> str:
-    style = (VIEWER / "viewer.css").read_text("utf-8")
-    script = "".join((VIEWER / name).read_text("utf-8") for name in ("timeline.js", "viewer.js", "standalone.js"))
+    style = _joined(_STYLES)
+    script = re.sub(r"^import .*\n|^export ", "", _joined(_MODULES), flags=re.MULTILINE)  # they become one module
     name = re.split(r"[/\\]", result.source or "")[-1]  # the result may come from another system
-    shown = _shown(result) | {"source": name or None}
-    data = json.dumps({"result": shown, "audio": quote(os.fsencode(name))}, separators=(",", ":"))
-    inert = data.replace("<", "\\u003c")  # nothing else can end a script element
+    data = {"result": _shown(result), "name": name, "address": quote(os.fsencode(name))}
+    inert = json.dumps(data, separators=(",", ":")).replace("<", "\\u003c")  # nothing else can end a script element
     policy = f"default-src 'none'; media-src 'self' file: blob:; style-src {_hash(style)}; script-src {_hash(script)}"
     return f"""<!doctype html>
 <html lang="en">
@@ -35,9 +36,9 @@ def standalone(result: Content) -> str:
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>{html.escape(name or "earmark")}</title>
 <style>{style}</style>
-<main class="standalone"></main>
+<main></main>
 <script type="application/json" id="data">{inert}</script>
-<script>{script}</script>
+<script type="module">{script}</script>
 </html>
 """
 
@@ -68,6 +69,10 @@ def _only(items: Iterable[object] | None, *names: str) -> list[dict[str, Any]] |
 
 def _fields(item: object, *names: str) -> dict[str, Any]:
     return {name: plain(getattr(item, name)) for name in names}
+
+
+def _joined(names: Iterable[str]) -> str:
+    return "".join((VIEWER / name).read_text("utf-8") for name in names)
 
 
 def _hash(source: str) -> str:

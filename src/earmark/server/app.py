@@ -1,11 +1,10 @@
 """Puts the server together, and runs it."""
 
+import math
 import mimetypes
 import socket
-import tempfile
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -20,9 +19,11 @@ from earmark.errors import EarmarkError, OptionError
 from earmark.pipeline.pipeline import Pipeline
 from earmark.results.formats import WRITERS
 from earmark.results.page import VIEWER
-from earmark.server import jobs, openai_api, people
+from earmark.server import archive_api, openai_api
 from earmark.server.guard import Guard, is_loopback
 from earmark.server.refusals import Refusal, response_for
+from earmark.server.shelf import own_folder
+from earmark.server.voices import ServedVoices
 from earmark.server.work import Cancelled, WorkQueue
 
 SHORTEST_TOKEN = 8
@@ -31,34 +32,28 @@ _PAGE_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
+    folder: Path = field(default_factory=own_folder)  # of the recordings and their results
     host: str = "127.0.0.1"
     port: int = 8000
     token: str | None = None
     max_upload: float = 4000  # MB
     queue: int = 32  # recordings that may be on their way in, waiting or running
-    keep: float = 12  # hours for which a finished job stays
+    keep: float | None = None  # hours for which a new upload stays once it is done; None until it is deleted
 
     def __post_init__(self) -> None:
         if not self.token and not is_loopback(self.host):
             raise OptionError(f"other machines could reach {self.host}, so it needs --token or EARMARK_TOKEN")
         if self.token and (len(self.token) < SHORTEST_TOKEN or not self.token.isascii()):
             raise OptionError(f"a token is {SHORTEST_TOKEN} or more ASCII characters")
-        if min(self.max_upload, self.queue, self.keep) <= 0 or not 0 <= self.port < 65536:
+        limits = self.max_upload, self.queue, self.keep
+        if not all(each is None or 0 < each < math.inf for each in limits) or not 0 <= self.port < 65536:
             raise OptionError("--max-upload, --queue and --keep must be above 0, and --port from 0 to 65535")
 
 
 def create_app(pipeline: Pipeline, voices: Path | None, settings: Settings) -> FastAPI:
     """`voices` are those that the pipeline was given."""
-    uploads, limit = tempfile.TemporaryDirectory(prefix="earmark-jobs-"), round(settings.max_upload * 1e6)
-    kept, served = jobs.Jobs(Path(uploads.name), settings.keep * 3600, limit), people.ServedVoices(voices, pipeline)
+    limit, served = round(settings.max_upload * 1e6), ServedVoices(voices, pipeline)
     queue = WorkQueue(settings.queue, pipeline.engine.workers)
-
-    @asynccontextmanager
-    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
-        with uploads:
-            yield
-            for id in list(kept.by_id):
-                kept.delete(id)
 
     async def refuse(_: Request, error: Exception) -> Response:
         if isinstance(error, RequestValidationError):
@@ -66,21 +61,20 @@ def create_app(pipeline: Pipeline, voices: Path | None, settings: Settings) -> F
             error = Refusal(400, f"{name}: {cause}", param=name)
         return response_for(Refusal(499, "cancelled") if isinstance(error, Cancelled | ClientDisconnect) else error)
 
-    app = FastAPI(lifespan=lifespan, openapi_url=None)  # its own documentation page loads scripts from elsewhere
+    app = FastAPI(openapi_url=None)  # its own documentation page loads scripts from elsewhere
     for kind in (HTTPException, RequestValidationError, EarmarkError, Cancelled, ClientDisconnect, Exception):
         app.add_exception_handler(kind, refuse)
     app.add_middleware(Guard, token=settings.token, local=is_loopback(settings.host), upload_limit=limit)
     app.include_router(openai_api.routes(pipeline, queue))
-    app.include_router(jobs.routes(pipeline, queue, kept, served))
-    app.include_router(people.routes(served, queue))
+    app.include_router(archive_api.routes(settings.folder, served, queue, settings.keep))
 
     @app.get("/api/about")
     async def about() -> dict[str, Any]:
         limits = {"max_upload": limit, "keep_hours": settings.keep}
         return {"formats": list(WRITERS), "editable_voices": served.editable, **limits}
 
-    for suffix, kind in _PAGE_TYPES.items():  # Windows takes them from its registry, where .js is often text/plain
-        mimetypes.add_type(kind, suffix)
+    for suffix, media in _PAGE_TYPES.items():  # Windows takes them from its registry, where .js is often text/plain
+        mimetypes.add_type(media, suffix)
     app.mount("/viewer", StaticFiles(directory=VIEWER))
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("page"), html=True))
     return app

@@ -1,5 +1,6 @@
 """Who may call, and how much they may send. Every request passes through here first."""
 
+import asyncio
 import ipaddress
 import secrets
 from urllib.parse import unquote, urlsplit
@@ -11,6 +12,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from earmark.server.refusals import Refusal, response_for
 
 COOKIE = "earmark_token"  # for the page, whose audio player can send no header
+STALLED = 60.0  # seconds without a byte, after which an upload gives up its place in the queue
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'; base-uri 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -35,11 +37,16 @@ class Guard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        received = 0
+        received, is_whole = 0, False
 
         async def counted() -> Message:
-            nonlocal received
-            message = await receive()
+            nonlocal received, is_whole
+            try:
+                async with asyncio.timeout(None if is_whole else STALLED):
+                    message = await receive()
+            except TimeoutError as error:
+                raise Refusal(408, f"nothing of the upload came for {STALLED:g} seconds") from error
+            is_whole = not message.get("more_body")
             received += len(message.get("body", b""))
             self._check_size(received)
             return message

@@ -1,82 +1,49 @@
 """`/api/people`: the voice library."""
 
+import logging
 import tempfile
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, BinaryIO, cast
+from typing import Annotated
 
-from fastapi import APIRouter, Body, Request, Response
+from fastapi import APIRouter, Body, Response
 
+from earmark.archive.forgetting import forget
 from earmark.audio.samples import RATE
 from earmark.audio.write import write_audio
-from earmark.enrolment.voices import Voices
-from earmark.pipeline.pipeline import Pipeline
 from earmark.server.refusals import Refusal
-from earmark.server.work import Ticket, WorkQueue
-from earmark.voices.folder import read_folder
-from earmark.voices.library import Person, library_for
+from earmark.server.shelf import Shelf
+from earmark.server.voices import ServedVoices
+from earmark.voices.library import Person
 
 
-@dataclass(frozen=True)
-class ServedVoices:
-    path: Path | None  # None for the user's own library
-    pipeline: Pipeline
-
-    @property
-    def editable(self) -> bool:
-        return not (self.path and self.path.is_dir())
-
-    def library(self) -> Voices:
-        if not self.editable:
-            raise Refusal(403, "these voices are a plain folder, which the server does not change; serve a library")
-        return Voices(self.path, pipeline=self.pipeline)
-
-    def people(self) -> list[Person]:
-        if self.path and not self.editable:
-            return [Person("", name) for name in read_folder(self.path)]
-        library = library_for(self.path)
-        return library.people() if library else []
-
-    def person(self, id: str) -> Person:
-        found = next((each for each in self.people() if id in (each.id, *each.former_ids)), None)
-        if found is None:
-            raise Refusal(404, "there is no such person")
-        return found
-
-
-def routes(voices: ServedVoices, queue: WorkQueue) -> APIRouter:
+def routes(voices: ServedVoices, shelf: Shelf) -> APIRouter:
     router = APIRouter(prefix="/api/people")
 
     @router.get("")
     def listed() -> list[Person]:
         return voices.people()
 
-    @router.post("", status_code=201)
-    async def enroll(
-        request: Request, name: str, source: str = "upload", sung: bool = False, force: bool = False
-    ) -> Person:
-        """The body is a clip of the person, who may be new."""
-        with queue.place(), tempfile.TemporaryFile() as clip:
-            async for chunk in request.stream():
-                clip.write(chunk)
-
-            def work() -> Person:
-                audio = cast(BinaryIO, clip)
-                return voices.library().enroll(name, audio, label=source, sung=sung, force=force)
-
-            return await queue.run(work, Ticket(), request)
-
     @router.patch("/{id}")
     def rename(id: str, name: Annotated[str, Body(embed=True)]) -> Person:
         return voices.library().rename(voices.person(id).id, name)
 
     @router.post("/{id}/merge")
-    def merge(id: str, into: Annotated[str, Body(embed=True)]) -> Person:
-        return voices.library().merge(voices.person(id).id, into)
+    def merge(id: str, into: Annotated[str, Body()], force: Annotated[bool, Body()] = False) -> Person:
+        return voices.library().merge(voices.person(id).id, into, force=force)
+
+    @router.post("/{id}/unmerge")
+    def unmerge(id: str) -> Person:
+        """`id` is the one that the person had before the merge."""
+        return voices.library().unmerge(id)
 
     @router.delete("/{id}", status_code=204)
-    def remove(id: str) -> None:
-        voices.library().remove(voices.person(id).id)
+    def remove(id: str, everywhere: bool = False) -> None:
+        """Their name leaves the recordings where it was matched by voice, and `everywhere` where it was set by hand."""
+        library, person = voices.library(), voices.person(id)
+        if results := [each.path for each in shelf.entries()]:  # first, so that after a crash it can be done again
+            forget(results, person, set_by_hand=everywhere, on_error=logging.getLogger(__name__).warning)
+        library.remove(person.id)
+        shelf.changed()
 
     @router.delete("/{id}/samples/{sample}", status_code=204)
     def remove_sample(id: str, sample: str) -> None:

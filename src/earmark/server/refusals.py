@@ -20,7 +20,8 @@ def response_for(error: Exception) -> JSONResponse:
     else:
         status, message = next((code for kind, code in _STATUSES if isinstance(error, kind)), 500), str(error)
     kind = "server_error" if status >= 500 else "rate_limit_error" if status == 429 else "invalid_request_error"
-    details = {"param": getattr(error, "param", None), "code": getattr(error, "code", None)}
+    code = "doubtful" if isinstance(error, EnrolmentError) else getattr(error, "code", None)
+    details = {"param": getattr(error, "param", None), "code": code}
     content = {"error": {"message": message.encode(errors="replace").decode(), "type": kind, **details}}
     headers = {429: {"Retry-After": "5"}, 401: {"WWW-Authenticate": "Bearer"}}.get(status)
     return JSONResponse(content, status, headers)

@@ -2,9 +2,9 @@
 
 import asyncio
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from starlette.requests import Request
 
@@ -14,6 +14,10 @@ from earmark.workers import Workers
 
 T = TypeVar("T")
 
+# Roughly what share of a task's time each of its stages takes.
+TURNS = {"Finding speech": 0.45, "Telling voices apart": 0.5}
+WORDS = {"Finding speech": 0.12, "Telling voices apart": 0.12, "Finding languages": 0.05, "Transcribing": 0.7}
+
 
 class Cancelled(Exception):
     pass
@@ -22,21 +26,39 @@ class Cancelled(Exception):
 class Ticket:
     """One piece of work's progress, and the means to stop it."""
 
-    def __init__(self) -> None:
+    def __init__(self, shares: Mapping[str, float] = WORDS) -> None:
+        """`shares` lists the stages in order. Others are named, but do not move the fraction."""
+        self._shares = shares
         self.stage: str | None = None  # None while it waits
-        self.fraction: float | None = None
+        self.fraction: float | None = None  # of all the work; it never falls
         self.cancelled = False
 
     def progress(self, stage: str, done: float, total: float | None) -> None:
         if self.cancelled:
             raise Cancelled
-        self.stage, self.fraction = stage, done / total if total else None
+        self.stage = stage
+        if stage in self._shares and total:
+            before = sum(list(self._shares.values())[: list(self._shares).index(stage)])
+            self.fraction = max(self.fraction or 0, before + self._shares[stage] * min(done / total, 1))
+
+
+def state_of(ticket: Ticket | None, error: str | None) -> dict[str, Any]:
+    """Describes work that has not succeeded yet."""
+    if error or not (ticket and ticket.stage):
+        return {"state": "failed" if error else "queued", "error": error}
+    return {"state": "running", "error": None, "stage": ticket.stage, "fraction": ticket.fraction}
 
 
 class WorkQueue:
     def __init__(self, places: int, workers: Workers) -> None:
         self._places, self._free = places, threading.Semaphore(places)
         self._pool = workers.for_files()
+
+    @property
+    def has_room(self) -> bool:
+        if free := self._free.acquire(blocking=False):
+            self._free.release()
+        return free
 
     @contextmanager
     def place(self) -> Iterator[None]:

@@ -1,52 +1,37 @@
-// Calls to the server, and the two ways of speaking to the user.
-"use strict";
+// Calls to the server.
 
-const $ = (id) => document.getElementById(id);
-const main = document.querySelector("main");
-let askingForToken = null;
+/** Tells the rest of the page of "unauthorized" calls, of each "activity" report, and of "changes" to the archive. */
+export const events = new EventTarget();
 
-function refusal(status, body) {
-  return Object.assign(new Error(body?.error?.message ?? `The server answered ${status}.`), { status });
+export const query = (fields) => new URLSearchParams(Object.entries(fields).filter(([, value]) => value != null && value !== ""));
+export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+
+/** Makes the error for a reply, or with status 0 for none. Remedies that name an option have buttons here instead. */
+export function refusal(status, content) {
+  if (status === 401) events.dispatchEvent(new Event("unauthorized"));
+  const message = content?.error?.message ?? (status ? `the server answered ${status}` : "the server cannot be reached");
+  return Object.assign(new Error(sentence(message)), { status, code: content?.error?.code });
 }
 
-/** A `body` that is a file is sent as it is, and any other as JSON. */
-async function api(method, path, body) {
+export function sentence(message) {
+  const plain = message.replace(/; (--force|point --audio|`earmark).*/, "");
+  return plain[0].toUpperCase() + plain.slice(1) + (/[.?!]$/.test(plain) ? "" : ".");
+}
+
+/** Gives the response, or throws a refusal. A `body` that is a file is sent as it is, and any other as JSON. */
+export async function request(method, path, body, signal) {
   const json = body && !(body instanceof Blob);
   const headers = { "Content-Type": json ? "application/json" : "application/octet-stream" };
-  const response = await fetch(`api/${path}`, { method, headers, body: json ? JSON.stringify(body) : body });
-  if (response.status === 401) {
-    askingForToken ??= ask("This server needs its token", "Continue", h("input", { type: "password", ariaLabel: "Token" }));
-    const token = await askingForToken;
-    askingForToken = null;
-    if (token !== null) {
-      document.cookie = `earmark_token=${encodeURIComponent(token)}; SameSite=Strict; Path=/api`;
-      return api(method, path, body);
-    }
-  }
-  const content = await response.json().catch(() => null);
-  if (!response.ok) throw refusal(response.status, content);
-  return content;
+  const response = await fetch(`api/${path}`, { method, headers, body: json ? JSON.stringify(body) : body, signal })
+    .catch((error) => Promise.reject(error.name === "AbortError" ? error : refusal(0)));
+  if (!response.ok) throw refusal(response.status, await response.json().catch(() => null));
+  return response;
 }
 
-/** Resolves to the field's value, "" if there is no field, or null if the user cancels. */
-function ask(title, yes, field = null) {
-  const dialog = $("question");
-  $("question-title").textContent = title;
-  $("question-yes").textContent = yes;
-  $("question-field").replaceChildren(...(field ? [field] : []));
-  dialog.returnValue = "";
-  dialog.showModal();
-  return new Promise((resolve) => (dialog.onclose = () => resolve(dialog.returnValue ? (field?.value ?? "") : null)));
+export async function api(...call) {
+  const response = await request(...call);
+  return response.status === 204 ? null : response.json();
 }
 
-function tell(text) {
-  Object.assign($("message"), { textContent: text, hidden: false });
-  clearTimeout(tell.timer);
-  tell.timer = setTimeout(() => ($("message").hidden = true), 8000);
-}
-
-/** The server's remedy names a command-line option, for which the page has a button. */
-const withoutOption = (error) => error.message.replace(/; --force.*/, ".");
-
-addEventListener("unhandledrejection", ({ reason }) =>
-  tell(reason instanceof TypeError ? "The server cannot be reached." : reason.message));
+/** Gets something for a view, unless `signal` says that the view has been left. */
+export const get = (path, signal) => api("GET", path, null, signal);

@@ -1,110 +1,117 @@
-// The voice library, and the dialog in which a speaker gets a name.
-"use strict";
+// The people who are enrolled: their samples, and where they speak.
+import { counted, h, icon, iconButton, reconcile } from "./viewer/dom.js";
+import { poll, server, watch } from "./activity.js";
+import { api, get, query } from "./api.js";
+import { button, choice, field, menu, openDialog, tell } from "./dialogs.js";
+import { addSample, enrolmentList } from "./enrolling.js";
+import { unknownVoices } from "./unknown.js";
+import { dateOf, heading, linkTo, listenButton, meter, show, span } from "./widgets.js";
 
-const samplePlayer = new Audio();
+const FIRST = 4; // recordings on a card
 
-async function showPeople(about) {
-  const people = await api("GET", "people");
-  const again = () => showPeople(about);
-  const action = (text, label, work) =>
-    about.editable_voices && h("button", { ariaLabel: label, onclick: () => work().then(again) }, text);
+/** Changes the library, and has every view drawn again. */
+const change = (...call) => api(...call).finally(poll);
 
-  const card = (person) => {
-    const path = `people/${person.id}`;
-    const others = people.filter((other) => other !== person);
-    const rename = async () => {
-      const name = await ask(`Rename ${person.name}`, "Rename", h("input", { value: person.name, ariaLabel: "Name", required: true }));
-      if (name) await api("PATCH", path, { name });
-    };
-    const merge = async () => {
-      const choice = h("select", { ariaLabel: "Person" }, ...others.map((other) => h("option", { value: other.id }, other.name)));
-      const into = await ask(`${person.name} is the same person as`, "Merge", choice);
-      if (into) await api("POST", `${path}/merge`, { into });
-    };
-    const erase = (what, target) => async () => {
-      if ((await ask(`Erase ${what}? This cannot be undone.`, "Erase")) !== null) await api("DELETE", target);
-    };
-    const sample = (each) => h("li", { className: "row" },
-      h("button", { ariaLabel: `Play ${each.source}`, onclick: () => toggleSample(`api/${path}/samples/${each.id}`) }, "▶"),
-      h("bdi", {}, each.source),
-      h("span", { className: "hint" }, `${each.sung ? "sung · " : ""}${Math.round(each.seconds)} s · ${each.added.slice(0, 10)}`),
-      action("Erase", `Erase the sample ${each.source}`, erase(`this sample of ${person.name}`, `${path}/samples/${each.id}`)));
-    return h("article", { className: "person" },
-      h("div", { className: "row" }, h("h2", {}, h("bdi", {}, person.name)),
-        action("Add a sample", `Add a sample of ${person.name}`, () => addSample(person.name)),
-        action("Rename", `Rename ${person.name}`, rename),
-        others.length > 0 && action("Merge", `Merge ${person.name}`, merge),
-        action("Erase", `Erase ${person.name}`, erase(`${person.name} and all their samples`, path))),
-      h("ul", {}, ...person.samples.map(sample)));
-  };
-
-  const hint = !about.editable_voices ? "These voices come from a folder. Change them there."
-    : people.length ? "Voices stay on this machine. A name is no proof of who someone is."
-    : "Nobody yet. Click an unknown speaker in a recording, or add a clip of someone speaking.";
-  const title = h("h1", { tabIndex: -1 }, "People");
-  if (location.hash !== "#people") return;
-  main.replaceChildren(h("section", { className: "people" },
-    h("header", { className: "row" }, title, action("Add a person", null, () => addSample(null))),
-    h("p", { className: "hint" }, hint), ...people.map(card)));
-  if (document.activeElement === document.body) main.querySelector("button")?.focus({ preventScroll: true });
+function rename(person) {
+  const name = h("input", { type: "text", value: person.name, required: true, maxLength: 200, dir: "auto" });
+  openDialog({
+    title: `Rename ${person.name}`,
+    body: [field("Name", name), h("p", { className: "soft" }, "The name changes in every recording.")],
+    yes: "Rename",
+    submit: () => change("PATCH", `people/${person.id}`, { name: name.value }),
+  });
+  name.select();
 }
 
-function toggleSample(address) {
-  if (!samplePlayer.paused && samplePlayer.src.endsWith(address)) return samplePlayer.pause();
-  samplePlayer.src = address;
-  samplePlayer.play();
-}
-
-async function addSample(known) {
-  const picker = h("input", { type: "file", ariaLabel: "A clip of them alone", required: true });
-  const typed = h("input", { value: known ?? "", hidden: Boolean(known), ariaLabel: "Name", placeholder: "Their name", required: true });
-  const sung = h("input", { type: "checkbox" });
-  const fields = h("div", { className: "row" }, typed, picker, h("label", {}, sung, " They sing in it"));
-  if ((await ask(known ? `Add a sample of ${known}` : "Add a person", "Enrol", fields)) === null) return;
-  const [file] = picker.files;
-  const send = (force) =>
-    api("POST", `people?${new URLSearchParams({ name: typed.value, source: file.name, sung: sung.checked, force })}`, file);
-  await send(false).catch(async (error) => {
-    if (error.status !== 409) throw error;
-    if ((await ask(withoutOption(error), "Enrol anyway")) !== null) await send(true);
+async function merge(person) {
+  const others = (await get("people")).filter((other) => other.id !== person.id);
+  const into = h("select", { required: true },
+    h("option", { value: "" }, "Choose a person"), others.map((other) => h("option", { value: other.id }, other.name)));
+  openDialog({
+    title: `Merge ${person.name}`,
+    body: [field("They are the same person as", into),
+      h("p", { className: "note" }, `${person.name} leaves this list. Their ${counted(person.samples.length, "sample")} and all `
+        + "that they say, in every recording, go to the person you choose.")],
+    yes: "Merge",
+    anyway: "Merge anyway",
+    submit: async (force) => {
+      const kept = await change("POST", `people/${person.id}/merge`, { into: into.value, force });
+      tell(`${person.name} is now ${kept.name}.`, "Undo", () => change("POST", `people/${person.id}/unmerge`));
+    },
   });
 }
 
-function nameSpeaker(about, job, viewer, speaker) {
-  const [dialog, field, enroll] = [$("naming"), $("naming-name"), $("naming-enroll")];
-  const seconds = viewer.turnsOf(speaker.id).reduce((sum, turn) => sum + turn.end - turn.start, 0);
-  $("naming-about").textContent = [
-    `They speak for ${clock(seconds)}.`,
-    speaker.maybe && `They sound a little like ${speaker.maybe.name}.`,
-    speaker.best_effort && `The name is a best effort: ${speaker.best_effort}.`,
-  ].filter(Boolean).join(" ");
-  field.value = speaker.name ?? "";
-  Object.assign(enroll, { checked: about.editable_voices, disabled: !about.editable_voices });
-  $("naming-problem").hidden = $("naming-force").hidden = true;
-  api("GET", "people").then((people) => $("known").replaceChildren(...people.map(({ name }) => h("option", { value: name }))));
+function erase(person, places) {
+  const byHand = new Set(places.filter((place) => place.corrected).map((place) => place.id)).size;
+  const everywhere = h("input", { type: "checkbox", checked: true });
+  openDialog({
+    title: `Erase ${person.name}?`,
+    body: [
+      h("p", {}, "Their samples are erased, and the names that were matched by voice go from all recordings. This cannot be undone."),
+      byHand > 0 && choice(everywhere, `Also erase the name from the ${counted(byHand, "recording")} where it was set by hand. Otherwise it stays there.`),
+      h("p", { className: "soft" }, "Their voice stays in the recordings, as does their name where someone says it."),
+    ],
+    yes: "Erase",
+    danger: true,
+    submit: () => change("DELETE", `people/${person.id}?everywhere=${everywhere.checked}`),
+  });
+}
 
-  const save = async (name, force = false) => {
-    $("naming-save").disabled = true;
-    try {
-      const result = await api("PUT", `jobs/${job.id}/speakers/${speaker.id}`, { name, enroll: enroll.checked, force });
-      dialog.close();
-      viewer.setSpeakers(result.speakers);
-      viewer.timeline.labels.querySelector(`[value="${speaker.id}"]`).focus();
-    } catch (error) {
-      Object.assign($("naming-problem"), { textContent: withoutOption(error), hidden: false });
-      $("naming-force").hidden = error.status !== 409;
-    } finally {
-      $("naming-save").disabled = false;
-    }
-  };
-  dialog.querySelector("form").onsubmit = (event) => {
-    event.preventDefault();
-    save(field.value);
-  };
-  $("naming-force").onclick = () => save(field.value, true);
-  $("naming-unknown").onclick = () => save(null);
-  $("naming-cancel").onclick = () => dialog.close();
-  $("naming-listen").onclick = () => viewer.playSpeaker(speaker.id);
-  dialog.onclose = () => viewer.audio.pause();
-  dialog.showModal();
+function sampleRow(person, sample) {
+  const path = `people/${person.id}/samples/${sample.id}`;
+  const remove = () => openDialog({
+    title: `Erase this sample of ${person.name}?`,
+    body: h("p", {}, "This cannot be undone."),
+    yes: "Erase",
+    danger: true,
+    submit: () => change("DELETE", path),
+  });
+  return h("li", {}, listenButton(sample.source, `api/${path}`), h("bdi", {}, sample.source),
+    h("small", { className: "soft", title: dateOf(Date.parse(sample.added) / 1000) }, `${sample.sung ? "sung · " : ""}${span(sample.seconds)}`),
+    iconButton("close", `Erase the sample ${sample.source}`, remove));
+}
+
+function card({ person, places }) {
+  const placeRow = (place) => h("li", {}, h("a", { href: linkTo(place.id, place.start) }, h("bdi", {}, place.name)),
+    h("small", { className: "soft" }, span(place.seconds)));
+  const seconds = places.reduce((sum, place) => sum + place.seconds, 0);
+  const actions = server.about.editable_voices && menu(iconButton("more", `Change ${person.name}`), [
+    ["Add a sample", () => addSample(person.name)], ["Rename", () => rename(person)],
+    ["Merge", () => merge(person)], ["Erase", () => erase(person, places)],
+  ]);
+  return h("article", { className: "person card" },
+    h("header", {}, h("span", { className: "initial", ariaHidden: "true" }, [...person.name][0]),
+      h("div", {}, h("h2", {}, h("bdi", {}, person.name)),
+        h("small", { className: "soft" }, places.length ? `${span(seconds)} in ${counted(places.length, "recording")}` : "In no recording yet")),
+      actions),
+    places.length > 0 && h("section", {}, h("h3", {}, "Speaks in"), h("ul", { className: "places" }, places.slice(0, FIRST).map(placeRow)),
+      h("a", { className: "link", href: `#search?${query({ speaker: person.name })}` }, "All that they say")),
+    person.samples.length > 0 && h("section", {}, h("h3", {}, "Voice samples"),
+      h("ul", { className: "samples" }, person.samples.map((sample) => sampleRow(person, sample)))));
+}
+
+/** Finds where each person speaks, the newest recording first. People of a plain folder have no id, so go by name. */
+function withPlaces(people, jobs) {
+  const places = jobs.toReversed().flatMap((job) => (job.speakers ?? []).map((each) => ({ ...each, id: job.id, called: each.name, name: job.name })));
+  const by = Map.groupBy(places, (place) => place.person ?? place.called);
+  return people.map((person) => ({ person, places: [person.id, ...person.former_ids, person.name].flatMap((key) => by.get(key) ?? []) }));
+}
+
+export async function showPeople({ signal }) {
+  const editable = server.about.editable_voices;
+  const [summary, cards, renaming] = [h("p", { className: "soft" }), h("div", { className: "people" }), meter()];
+  await watch("changes", signal, async () => {
+    const [people, jobs] = await Promise.all([get("people", signal), get("jobs", signal)]);
+    summary.textContent = !editable ? "These voices come from a folder. Change them there."
+      : people.length ? "Voices stay on this machine. A name is no proof of who someone is."
+        : "Nobody yet. Name an unknown speaker in a recording, or add a clip of someone speaking.";
+    reconcile(cards, withPlaces(people, jobs), (each) => each, card);
+  });
+  watch("activity", signal, () => {
+    renaming.hidden = !server.renaming;
+    renaming.update({ stage: "Updating the names in all recordings", ...server.renaming });
+  });
+  show("People", h("section", { className: "stack" },
+    heading("People", summary, editable && button([icon("plus"), "Add a person"], () => addSample(null))),
+    renaming, enrolmentList(signal), editable && unknownVoices(signal), cards));
 }

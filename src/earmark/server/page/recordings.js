@@ -1,146 +1,77 @@
-// Uploading recordings, watching their progress, and choosing what the page shows.
-"use strict";
+// The list of recordings, and of those that are on their way.
+import { clock, colourOf, counted, fill, h, icon, iconButton, nameOf, reconcile } from "./viewer/dom.js";
+import { poll, server, watch } from "./activity.js";
+import { api, get, sentence } from "./api.js";
+import { button, tell } from "./dialogs.js";
+import { dismiss, uploads } from "./uploads.js";
+import { dateOf, heading, linkTo, meter, placard, show, span } from "./widgets.js";
 
-let about, viewer, polling;
-let jobs = [];
-let showing = null; // what `main` holds, so that a poll does not draw it again
-const uploads = new Map(); // by a made-up id
-const entries = new Map(); // the list's elements, which are kept so that the keyboard's focus is
+const PAGE = 60; // rows that are added as the reader nears the end
 
-const statusOf = (job) => ({ done: "Done", failed: "Failed", queued: "Waiting", running: job.stage })[job.state];
-
-function upload(file) {
-  if (file.size > about.max_upload) return tell(`${file.name} is over the limit of ${about.max_upload / 1e6} MB.`);
-  const request = new XMLHttpRequest(); // unlike fetch, it reports an upload's progress
-  const id = `upload-${Math.random().toString(36).slice(2)}`;
-  const job = { id, name: file.name, state: "running", stage: "Uploading", fraction: 0, request };
-  uploads.set(id, job);
-  request.upload.onprogress = (event) => {
-    job.fraction = event.loaded / event.total;
-    draw();
-  };
-  request.onerror = () => tell(`${file.name} could not be sent; the server may be busy or stopped.`);
-  request.onloadend = () => {
-    uploads.delete(id);
-    if (request.status === 202) jobs.push(request.response);
-    else if (request.status) tell(refusal(request.status, request.response).message);
-    if (location.hash === `#${id}`) location.replace(request.status === 202 ? `#${request.response.id}` : "#");
-    refresh();
-  };
-  request.open("POST", `api/jobs?${new URLSearchParams({ name: file.name })}`);
-  request.responseType = "json";
-  request.send(file);
-  location.hash = id;
-}
-
-async function refresh() {
-  jobs = await api("GET", "jobs");
-  clearTimeout(polling);
-  if (jobs.some((job) => !job.expires)) polling = setTimeout(refresh, 400);
-  draw();
-}
-
-async function remove(job) {
-  if (job.request) return job.request.abort();
-  if (job.state === "done" && (await ask(`Delete ${job.name} and its transcript?`, "Delete")) === null) return;
-  await api("DELETE", `jobs/${job.id}`);
-  location.hash = "";
-  await refresh();
-}
-
-function setProgress(bar, job) {
-  if (job.fraction == null) bar.removeAttribute("value");
-  else bar.value = job.fraction;
-}
-
-function drawList(all, chosen) {
-  for (const [id, entry] of entries) {
-    if (all.some((job) => job.id === id)) continue;
-    entry.remove();
-    entries.delete(id);
-  }
-  for (const job of all) {
-    if (!entries.has(job.id)) {
-      const link = h("a", { className: "entry", href: `#${job.id}` }, h("bdi", {}, job.name), h("small"));
-      entries.set(job.id, h("li", {}, link));
-      $("jobs").prepend(entries.get(job.id));
-    }
-    entries.get(job.id).querySelector("small").textContent = statusOf(job);
-    entries.get(job.id).firstChild.ariaCurrent = job.id === chosen ? "page" : null;
-  }
-  $("people-link").ariaCurrent = chosen === "people" ? "page" : null;
-}
-
-function draw() {
-  const [all, chosen] = [[...jobs, ...uploads.values()], location.hash.slice(1)];
-  const job = all.find((each) => each.id === chosen);
-  const working = job && !job.expires;
-  const view = job ? `${job.id} ${working ? "working" : job.state}` : chosen === "people" ? chosen : "welcome";
-  drawList(all, chosen);
-  if (view !== showing) {
-    const cameFromPeople = draw.sawPeople;
-    showing = view;
-    draw.sawPeople ||= view === "people";
-    viewer?.audio.pause();
-    if (view === "people") showPeople(about);
-    else if (!job) showWelcome();
-    else if (job.state === "done") showResult(job, cameFromPeople);
-    else showUnfinished(job);
-  }
-  if (working) {
-    $("stage").textContent = statusOf(job);
-    setProgress(main.querySelector("progress"), job);
-  }
-}
-
-function showWelcome() {
-  main.replaceChildren(h("section", { className: "centred drop" },
-    h("h1", {}, "Who spoke when, and what they said"),
-    h("p", { className: "hint" }, "Drop audio or video anywhere on this page. It goes no further than the machine that runs earmark."),
-    h("button", { className: "primary", onclick: () => $("files").click() }, "Choose a file")));
-}
-
-function showUnfinished(job) {
-  main.replaceChildren(h("section", { className: "centred" },
-    h("h1", { dir: "auto" }, job.name),
-    !job.error && h("progress", { ariaLabel: "Progress" }),
-    h("p", { id: "stage", className: job.error ? "note" : "hint", role: "status" }, job.error && `That did not work: ${job.error}.`),
-    h("button", { onclick: () => remove(job) }, job.error ? "Remove" : "Cancel")));
-}
-
-async function showResult(job, libraryMayHaveChanged) {
-  const [path, view] = [`jobs/${job.id}`, showing];
-  const result = await (libraryMayHaveChanged ? api("POST", `${path}/relabel`) : api("GET", `${path}/result`));
-  if (showing !== view) return;
-  const format = h("select", { ariaLabel: "Format" }, ...about.formats.map((name) => h("option", {}, name)));
-  const download = () => h("a", { href: `api/${path}/result?format=${format.value}`, download: "" }).click();
-  viewer = new Viewer(main, result, {
-    sources: [`api/${path}/audio`, `api/${path}/audio?converted=true`],
-    onSpeaker: (speaker) => nameSpeaker(about, job, viewer, speaker),
-    actions: [format, h("button", { onclick: download }, "Download"), h("button", { onclick: () => remove(job) }, "Delete")],
+/** Stops a job, or clears one that failed. One that has finished meanwhile is kept. */
+export async function cancel(job) {
+  await api("DELETE", `jobs/${job.id}?unfinished=true`).catch((error) => {
+    if (error.status === 409) tell(`${job.name} had just finished, so it is kept.`);
+    else if (error.status !== 404) throw error;
   });
+  await poll();
 }
 
-async function start() {
-  about = await api("GET", "about");
-  $("kept").textContent = `Recordings are deleted after ${about.keep_hours} hours, or when the server stops.`;
-  $("add").onclick = () => $("files").click();
-  $("files").onchange = ({ target }) => {
-    [...target.files].forEach(upload);
-    target.value = "";
-  };
-  ondragover = (event) => {
-    event.preventDefault();
-    document.body.classList.add("dragging");
-  };
-  ondragleave = () => document.body.classList.remove("dragging");
-  ondrop = (event) => {
-    event.preventDefault();
-    ondragleave();
-    [...event.dataTransfer.files].forEach(upload);
-  };
-  onhashchange = draw;
-  await refresh();
+export const retryButton = (job) => job.can_retry && button("Try again", () => api("POST", `jobs/${job.id}/retry`).then(poll));
+
+function unfinishedRow(job) {
+  const status = job.error ? h("p", { className: "failure" }, sentence(job.error)) : meter();
+  return h("li", { className: "task", update: status.update },
+    h("div", {}, h(job.file ? "b" : "a", { href: linkTo(job.id) }, h("bdi", {}, job.name)), status), retryButton(job),
+    iconButton("close", `${job.error ? "Remove" : "Cancel"} ${job.name}`, () => (job.file ? dismiss(job) : cancel(job))));
 }
 
-start();
+function row({ id, name, folder, added, duration, speakers }) {
+  const named = speakers.filter((speaker) => speaker.name).map(nameOf);
+  const unknown = speakers.length - named.length;
+  return h("li", {}, h("a", { className: "entry", href: linkTo(id) },
+    h("span", { className: "title" }, folder && h("bdi", { className: "soft" }, `${folder}/`), h("bdi", {}, name)),
+    h("span", { className: "cast soft" }, [...named, ...(unknown ? [`${unknown} unknown`] : [])].join(", ")),
+    h("span", { className: "shares" }, speakers.map((each) => h("i", { "--voice": colourOf(each.id), "--share": each.seconds }))),
+    h("time", { className: "soft" }, dateOf(added)), h("span", { className: "length soft" }, clock(duration))));
+}
+
+function welcome() {
+  const hours = server.about.keep_hours;
+  return placard("Who spoke when, and what they said",
+    h("p", {}, "Drop audio or video anywhere on this page. It goes no further than the machine that runs earmark, and ",
+      hours ? `is deleted after ${counted(hours, "hour")}.` : "is kept there until you delete it."),
+    button([icon("upload"), "Choose files"], () => document.getElementById("files").click(), "primary"));
+}
+
+export async function showRecordings({ signal }) {
+  let [all, shown] = [[], PAGE];
+  const summary = h("p", { className: "soft" });
+  const filter = h("input", { type: "search", ariaLabel: "Filter by title or name", placeholder: "Filter by title or name" });
+  const [tasks, list, end] = [h("ul", { className: "list card", id: "unfinished" }), h("ul", { className: "list card", id: "jobs" }), h("p")];
+  const more = button("Show more", () => draw((shown += PAGE)));
+  const [archive, empty] = [h("section", { className: "stack" }, heading("Recordings", summary, filter), tasks, list, end), welcome()];
+
+  function draw() {
+    const wanted = filter.value.toLowerCase();
+    const fitting = all.filter((job) => [job.folder, job.name, ...job.speakers.map(nameOf)].join(" ").toLowerCase().includes(wanted));
+    reconcile(list, fitting.slice(0, shown), (job) => job, row);
+    fill(end, fitting.length > shown && more, all.length > 0 && !fitting.length && "No title or name has that in it.");
+  }
+
+  function drawTasks() {
+    reconcile(tasks, [...server.jobs, ...uploads], (job) => [job.id, job.error], unfinishedRow);
+    empty.hidden = !(archive.hidden = !all.length && !tasks.children.length);
+  }
+
+  await watch("changes", signal, async () => {
+    all = (await get("jobs", signal)).filter((job) => job.state === "done").reverse();
+    summary.textContent = `${counted(all.length, "recording")} · ${span(all.reduce((sum, job) => sum + job.duration, 0))}`;
+    draw();
+    drawTasks();
+  });
+  watch("activity", signal, drawTasks);
+  filter.oninput = () => draw((shown = PAGE));
+  new IntersectionObserver((entries) => entries.at(-1).isIntersecting && more.click(), { rootMargin: "600px" }).observe(more);
+  show("Recordings", archive, empty);
+}
