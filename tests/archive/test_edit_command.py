@@ -78,6 +78,12 @@ def test_an_edit_that_does_nothing_says_so(options, saved):
     assert call("edit", saved, *options).stderr.endswith("nothing changed\n") and saved.read_bytes() == before
 
 
+@pytest.mark.parametrize("wrong", [{"replace": [("a", "b")]}, {"redact": (1, 2)}, {"assign": [(1, 2)]}])
+def test_python_refuses_an_edit_of_the_wrong_form(wrong, saved):
+    with pytest.raises(earmark.OptionError, match=next(iter(wrong))):
+        earmark.edit(saved, **wrong)
+
+
 def test_undo_in_a_folder_takes_back_one_command_and_no_other_work(saved, tmp_path):
     dialogue("S1: Nothing here.").save(tmp_path / "b.json")
     dialogue("S1: Crews again.").save(tmp_path / "deep/c.json")

@@ -1,13 +1,16 @@
 """`earmark edit`: corrections in the terms that people type, with an account of what they changed."""
 
 import logging
+import os
 import re
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
+
+import msgspec
 
 from earmark.archive import editing
 from earmark.archive.saved import OnError, Results, for_each, given_paths, result_files
@@ -24,17 +27,25 @@ from earmark.results.replacing import Replacements, lines_of, rules_in
 from earmark.results.rows import counted, short_clock
 from earmark.results.words import spaced_words
 from earmark.timeline import Span, Word
+from earmark.voices.names import UNKNOWN
 
-NEW = "new"  # in place of a speaker: someone who is not listed yet, and has no name
+NAMELESS = ("new", UNKNOWN)  # in place of a speaker: someone who is not listed yet, and has no name
+
+
+class _Asked(msgspec.Struct):
+    replace: dict[str, str]
+    assign: list[tuple[float, float, str]]
+    merge: dict[str, str]
+    redact: list[tuple[float, float]]
 
 
 def edit(
     results: Results,
     *,
     replace: Mapping[str, str] | PathLike | None = None,
-    assign: Iterable[tuple[float, float, str]] = (),
+    assign: Sequence[tuple[float, float, str]] = (),
     merge: Mapping[str, str] | None = None,
-    redact: Iterable[tuple[float, float]] = (),
+    redact: Sequence[tuple[float, float]] = (),
     undo: bool = False,
     voices: PathLike | None = None,
     on_error: OnError = None,
@@ -45,25 +56,29 @@ def edit(
     `replace` maps old words to new ones, or is a file of OLD=NEW lines. `assign` and `redact` take seconds.
     A speaker is an id or a name. The edits of one call are one step, which `undo` takes back.
     """
-    if replace is not None and not isinstance(replace, Mapping):
+    if isinstance(replace, str | os.PathLike):
         replace = rules_in(lines_of(Path(replace)))
-    rules = Replacements(replace or {})
-    spans, pairs, hidden = [(Span(start, end), who) for start, end, who in assign], merge or {}, list(redact)
+    try:
+        keywords = {"replace": replace or {}, "assign": assign, "merge": merge or {}, "redact": redact}
+        asked = msgspec.convert(msgspec.to_builtins(keywords, enc_hook=float), _Asked)  # the hook is for NumPy's times
+    except (msgspec.ValidationError, TypeError) as error:
+        raise OptionError(f"an edit is not in the form that it takes ({error})") from error
+    rules, timed = Replacements(asked.replace), bool(asked.assign or asked.merge or asked.redact)
     given = given_paths(results)
     single = len(given) == 1 and not given[0].is_dir()
-    if undo == bool(rules.rules or spans or pairs or hidden):
+    if undo == bool(rules.rules or timed):
         raise OptionError("give --replace, --assign, --merge or --redact, or else --undo alone")
-    if (spans or pairs or hidden) and not single:
+    if timed and not single:
         raise OptionError("times and speakers belong to one result, so --assign, --merge and --redact take one file")
     command, used = Command(time.time()), Counter[str]()
 
     def work(path: Path) -> tuple[Path, list[str]]:
         step = _Step(voices)
         makers: list[Maker] = [lambda _: [command]]
-        makers += [partial(step.assigning, span, who) for span, who in spans]
-        makers += [partial(step.merging, who, into) for who, into in pairs.items()]
+        makers += [partial(step.assigning, Span(start, end), who) for start, end, who in asked.assign]
+        makers += [partial(step.merging, who, into) for who, into in asked.merge.items()]
         makers += [partial(step.replacing, rules, used)] * bool(rules.rules)
-        makers += [partial(step.redacting, Span(start, end)) for start, end in hidden]
+        makers += [partial(step.redacting, Span(start, end)) for start, end in asked.redact]
         editing.edit(path, *makers, voices=voices)
         return path, step.lines
 
@@ -87,7 +102,7 @@ class _Step:
 
     def assigning(self, span: Span, who: str, view: Content) -> list[Edit]:
         id = _speaker_meant(view, who)
-        name = None if who.casefold() == NEW else who
+        name = None if who.casefold() in NAMELESS else who
         made = edits.assigning(view, span, id) if id else editing.introducing(view, span, name, self.voices)
         words = _words(view, lambda word: span.start <= (word.start + word.end) / 2 < span.end, but_for=id)
         if id is None or words or any(t.speaker != id and t.shared_with(span) > 0 for t in view.turns or ()):
@@ -126,7 +141,7 @@ def _speaker_meant(view: Content, who: str) -> str | None:
         return view.speaker(who.upper() if all(each.id != who for each in speakers) else who).id
     if numbered := re.fullmatch(r"speaker (\d+)", who.casefold()):  # as the documents call them
         return view.speaker(f"S{numbered[1]}").id
-    if who.casefold() == NEW or not words:
+    if who.casefold() in NAMELESS or not words:
         return None
     names = {each.id: bare_words(each.name or "") for each in speakers}
     meant = [id for id in names if names[id] == words] or [id for id in names if set(words) <= set(names[id])]

@@ -45,10 +45,10 @@ def edit(
                 replace=rules,
                 assign=given,
                 merge=dict(pairs),
-                redact=map(_span, redact or ()),
+                redact=[_span(each) for each in redact or ()],
                 undo=undo,
                 voices=voices,
-                on_error=on_error,
+                on_error=on_error if len(results) > 1 or results[0].is_dir() else None,
             )
         for line in [f"{path}: {line}" for path, lines in changes.items() for line in lines] or ["nothing changed"]:
             say(line)

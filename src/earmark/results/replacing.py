@@ -59,7 +59,7 @@ class Replacements:
     """
 
     def __init__(self, rules: Mapping[str, str]) -> None:
-        if not all(isinstance(each, str) for rule in rules.items() for each in rule) or not all(map(_tidy, rules)):
+        if not all(map(_tidy, rules)):
             raise OptionError("a replacement is some words, and the text to put in their place")
         self.rules = {_tidy(old): _tidy(new) for old, new in rules.items()}
 
