@@ -10,7 +10,7 @@ import pytest
 from helpers import call, dialogue
 
 import earmark
-from earmark import NearMiss, Result, Speaker
+from earmark import NearMiss, Result, Span, Speaker
 from earmark.results.formats import WRITERS
 
 TALK = replace(
@@ -87,6 +87,24 @@ def test_an_export_without_names_stays_so_when_it_follows_an_edit(saved):
     assert call("export", saved, "--anonymize", "--no-times", "--end", "2.4", "-o", shared).returncode == 0
     earmark.edit(saved, replace={"Acme": "Apex"})
     assert shared.read_text("utf-8") == "S1: I am [Speaker 1] from Apex.\n"
+
+
+@pytest.mark.parametrize(
+    "result",
+    [
+        replace(TALK, segments=None),
+        replace(TALK, segments=None, turns=None),
+        replace(TALK, segments=None, turns=None, speakers=None, speech=(Span(1, 2),)),
+        replace(TALK, turns=None, speakers=None, segments=tuple(replace(s, speaker=None) for s in TALK.segments)),
+        replace(TALK, segments=(), turns=(), speakers=()),
+    ],
+    ids=["turns", "a clip", "speech", "no speakers", "silence"],
+)
+def test_every_kind_of_result_takes_every_option(result):
+    for format in WRITERS:
+        content = result.encode(format, start=1, end=3, anonymize=True, times=False, labels=False)
+        assert b"zoe tape" not in content
+    assert Result.from_dict(json.loads(result.render("json", start=1, end=3, anonymize=True))).duration == 3
 
 
 def test_a_quote_keeps_the_recordings_times(saved):

@@ -4,6 +4,7 @@ import logging
 import re
 import warnings
 from pathlib import Path
+from typing import Any
 
 from earmark.archive.airtime import Airtime, Stats
 from earmark.results.rows import one_line
@@ -38,7 +39,12 @@ def write_plot(found: Stats, path: Path) -> None:
     fonts = ["DejaVu Sans"]
     if not "".join([*map(str, named), *(_title(rows[0]) for rows in episodes.values())]).isascii():
         fonts += sorted(filter(_WIDE_FONTS.match, font_manager.get_font_names()))
-    style = {"font.family": fonts, "text.parse_math": False, "axes.spines.top": False, "axes.spines.right": False}
+    style: dict[Any, Any] = {
+        "font.family": fonts,
+        "text.parse_math": False,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+    }
     with rc_context(style), warnings.catch_warnings(record=True, action="always") as complaints:
         figure = Figure(figsize=(9, 0.6 + 0.32 * sum(heights)), layout="constrained")
         totals, *below = figure.subplots(len(heights), height_ratios=heights, squeeze=False)[:, 0]

@@ -115,7 +115,8 @@ def plain(value: Any) -> Any:
         return round(value, 3)
     if isinstance(value, str):
         return value
-    if (names := _field_names(type(value))) is not None:
+    kind: type = type(value)
+    if (names := _field_names(kind)) is not None:
         return {name: plain(getattr(value, name)) for name in names}
     return [plain(item) for item in value] if isinstance(value, tuple | list) else value
 
