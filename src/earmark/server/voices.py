@@ -8,8 +8,9 @@ from pathlib import Path
 from earmark.enrolment.voices import Voices
 from earmark.pipeline.pipeline import Pipeline
 from earmark.server.refusals import Refusal
+from earmark.voices.database import own_library
 from earmark.voices.folder import read_folder
-from earmark.voices.library import Person, library_for, own_library
+from earmark.voices.library import Person, library_for
 
 
 @dataclass(frozen=True)
