@@ -49,7 +49,7 @@ def test_packet_sizes_change_nothing(lite, interview):
 def test_a_label_outlives_five_minutes_and_memory_does_not_grow(pipeline, interview):
     stream = pipeline.stream(words=False)
     events = stream.push(interview) + stream.skip(300) + stream.wait()
-    assert len(stream._audio) < 5 * 16000 * 4
+    assert len(stream._cutter._audio) < 5 * 16000 * 4
     said = [each for each in of_kind(events + feed(stream, interview), "utterance") if each.end - each.time > 2]
     assert [each.speaker for each in said if each.time < 100] == [each.speaker for each in said if each.time > 100]
     assert len({each.speaker for each in said}) == 2

@@ -3,21 +3,21 @@
 import json
 import os
 import queue
+import shutil
 import signal
 import sys
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-from earmark.cli.terminal import say, show
-from earmark.errors import AudioError, EarmarkError, OptionError
+from earmark.cli.terminal import deliver, say, show
+from earmark.errors import EarmarkError, OptionError
 from earmark.live.events import LiveEvent
-from earmark.live.stream import LiveStream
+from earmark.live.stream import USUAL_BACKLOG, LiveStream, check_raw
 from earmark.results.content import BEST_EFFORT
-from earmark.results.rows import clock
+from earmark.results.rows import clock, one_line
 
 PACKET_SECONDS = 0.02
-BACKLOG = 30.0  # seconds of speech; with more than this waiting, a pipe's writer is made to wait
 
 Packets = queue.Queue[bytes | str | None]  # audio, a warning, or the end
 
@@ -42,13 +42,10 @@ def listen(stream: LiveStream, packets: Packets, format: str) -> None:
         if isinstance(packet, str):
             say(f"warning: {clock(stream.seconds)}: {packet}")
             continue
-        if not begun and packet.startswith((b"RIFF", b"OggS", b"fLaC", b"ID3")):
-            raise AudioError(
-                "standard input is an audio file, not raw samples; "
-                "pipe it through `ffmpeg -i - -f s16le -ac 1 -ar 16000 -`"
-            )
+        if not begun:
+            check_raw(packet)
         begun |= bool(packet)
-        _print(stream.push(packet) + stream.wait(BACKLOG), format)
+        _print(stream.push(packet) + stream.wait(USUAL_BACKLOG), format)
     _print(stream.close(), format)
 
 
@@ -105,11 +102,16 @@ def from_microphone(name: str | None, rate: int) -> Iterator[Packets]:
 
 def _print(events: Iterable[LiveEvent], format: str) -> None:
     for event in events:
+        if format == "txt" and event.kind not in ("speech_start", "speech_end") and sys.stdout.isatty():
+            deliver("\r\x1b[K")  # erases any partial words
         if event.kind in ("behind", "dropped"):
             say(f"warning: {clock(event.time)}: {event.text}")
         who = (event.name or event.speaker or "someone") + BEST_EFFORT * bool(event.best_effort)
         if format == "json":
             show(json.dumps(event.to_dict(), ensure_ascii=False))
+        elif event.kind == "partial":  # their end, within one line even if every character is wide
+            text = one_line(f"{who}: {event.text}")
+            deliver(text[-shutil.get_terminal_size().columns // (1 if text.isascii() else 2) + 1 :])
         elif event.kind == "speaker":
             show(f"[{clock(event.time)}] {who} is speaking")
         elif event.kind == "utterance" and event.text != "":

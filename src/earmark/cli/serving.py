@@ -19,6 +19,7 @@ _SERVING = {
     "token": o.option(str, None, "What clients must give as their API key.", envvar="EARMARK_TOKEN"),
     "max_upload": o.option(float, "MB", "4000 if not given."),
     "queue": o.option(int, "N", "Recordings at a time, waiting or running: 32."),
+    "streams": o.option(int, "N", "Live streams at a time: 64."),
     "keep": o.option(float, "HOURS", "Delete new uploads after so long. By default they stay."),
 }
 
@@ -36,6 +37,7 @@ def listen(
     encoding: Annotated[Literal["pcm16", "mulaw", "alaw"], Option(help="Of standard input.")] = "pcm16",
     format: Annotated[Literal["txt", "json"], Option(help="json: one event a line.")] = "txt",
     no_words: Annotated[bool, Option("--no-words", help="Only who speaks when.")] = False,
+    no_partials: Annotated[bool, Option("--no-partials", help="Only final words, for less CPU time.")] = False,
     voices: o.Voices = None,
     *,
     decoding: Given,
@@ -49,7 +51,10 @@ def listen(
     piped = source == "-" or (source is None and not sys.stdin.isatty())
     with watching():
         encoding = encoding if piped else "pcm16"
-        stream = Pipeline(**setup).stream(rate, encoding=encoding, words=not no_words, voices=voices, **decoding)
+        partials = not no_partials and (format == "json" or sys.stdout.isatty())
+        stream = Pipeline(**setup).stream(
+            rate, encoding=encoding, words=not no_words, partials=partials, voices=voices, **decoding
+        )
     with (
         nullcontext(listening.from_standard_input(rate, encoding))
         if piped

@@ -11,7 +11,7 @@ from earmark.timeline import Word
 class LiveEvent:
     """Times are seconds from the stream's beginning."""
 
-    kind: Literal["speech_start", "speech_end", "speaker", "utterance", "behind", "dropped"]
+    kind: Literal["speech_start", "speech_end", "speaker", "partial", "utterance", "behind", "dropped"]
     time: float  # when it happened; for a speaker or an utterance, when they began
     heard: float  # how much audio it took to know
     end: float | None = None
@@ -20,9 +20,9 @@ class LiveEvent:
     confidence: float | None = None
     person: str | None = None
     best_effort: str | None = None
-    text: str | None = None  # an utterance's words, or the message of `behind` and `dropped`
+    text: str | None = None  # the words so far, an utterance's words, or the message of `behind` and `dropped`
     words: tuple[Word, ...] | None = None
 
     def to_dict(self) -> dict[str, Any]:
-        always = ("speaker", "name") if self.kind in ("speaker", "utterance") else ()
+        always = ("speaker", "name") if self.kind in ("speaker", "partial", "utterance") else ()
         return {name: value for name, value in plain(self).items() if value is not None or name in always}

@@ -122,6 +122,7 @@ class Pipeline:
         *,
         encoding: str = "pcm16",
         words: bool = True,
+        partials: bool = True,
         voices: KnownVoices | None = None,
         progress: Progress | None = None,
         **options: Any,
@@ -135,7 +136,7 @@ class Pipeline:
 
         decoding = Decoding.of(options)
         with reporting(progress):
-            return LiveStream(self.engine, known, sample_rate, encoding, decoding if words else None)
+            return LiveStream(self.engine, known, sample_rate, encoding, decoding if words else None, partials)
 
     def rename(
         self,

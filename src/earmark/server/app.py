@@ -19,7 +19,7 @@ from earmark.errors import EarmarkError, OptionError
 from earmark.pipeline.pipeline import Pipeline
 from earmark.results.formats import WRITERS
 from earmark.results.page import VIEWER
-from earmark.server import archive_api, openai_api
+from earmark.server import archive_api, listening, openai_api
 from earmark.server.guard import Guard, is_loopback
 from earmark.server.refusals import Refusal, response_for
 from earmark.server.shelf import own_folder
@@ -38,6 +38,7 @@ class Settings:
     token: str | None = None
     max_upload: float = 4000  # MB
     queue: int = 32  # recordings that may be on their way in, waiting or running
+    streams: int = 64  # live ones
     keep: float | None = None  # hours for which a new upload stays once it is done; None until it is deleted
 
     def __post_init__(self) -> None:
@@ -45,9 +46,9 @@ class Settings:
             raise OptionError(f"other machines could reach {self.host}, so it needs --token or EARMARK_TOKEN")
         if self.token and (len(self.token) < SHORTEST_TOKEN or not self.token.isascii()):
             raise OptionError(f"a token is {SHORTEST_TOKEN} or more ASCII characters")
-        limits = self.max_upload, self.queue, self.keep
+        limits = self.max_upload, self.queue, self.streams, self.keep
         if not all(each is None or 0 < each < math.inf for each in limits) or not 0 <= self.port < 65536:
-            raise OptionError("--max-upload, --queue and --keep must be above 0, and --port from 0 to 65535")
+            raise OptionError("--max-upload, --queue, --streams and --keep must be above 0, and --port from 0 to 65535")
 
 
 def create_app(pipeline: Pipeline, voices: Path | None, settings: Settings) -> FastAPI:
@@ -66,7 +67,13 @@ def create_app(pipeline: Pipeline, voices: Path | None, settings: Settings) -> F
         app.add_exception_handler(kind, refuse)
     app.add_middleware(Guard, token=settings.token, local=is_loopback(settings.host), upload_limit=limit)
     app.include_router(openai_api.routes(pipeline, queue))
+    app.include_router(listening.routes(pipeline, settings.streams))
     app.include_router(archive_api.routes(settings.folder, served, queue, settings.keep))
+
+    @app.api_route("/health", methods=["GET", "HEAD"])
+    async def health() -> dict[str, str]:
+        """Needs no token, and waits for no work. The models were loaded before the server began to answer."""
+        return {"status": "ok"}
 
     @app.get("/api/about")
     async def about() -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""Who may call, and how much they may send. Every request passes through here first."""
+"""Who may call, and how much they may send. Every request and WebSocket passes through here first."""
 
 import asyncio
 import ipaddress
@@ -35,7 +35,7 @@ class Guard:
         self._app, self._token, self._local, self._limit = app, token, local, upload_limit
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http":
+        if scope["type"] == "lifespan":
             return await self._app(scope, receive, send)
         received, is_whole = 0, False
 
@@ -60,7 +60,7 @@ class Guard:
             self._check(HTTPConnection(scope))
         except Refusal as refusal:
             return await response_for(refusal)(scope, receive, with_headers)
-        return await self._app(scope, counted, with_headers)
+        return await self._app(scope, counted if scope["type"] == "http" else receive, with_headers)
 
     def _check(self, request: HTTPConnection) -> None:
         headers, for_data = request.headers, request.scope["path"].startswith(("/v1/", "/api/"))

@@ -1,81 +1,40 @@
 """`/v1`: transcription as OpenAI's API defines it."""
 
+import asyncio
 import base64
 import binascii
 import json
 import tempfile
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, BinaryIO
 
-from fastapi import APIRouter, Request, Response
-from fastapi.responses import JSONResponse, PlainTextResponse
+import msgspec
+from fastapi import APIRouter, Depends, Request, Response
 from starlette.datastructures import FormData, UploadFile
 
+from earmark.audio.source import Selection, opened
 from earmark.errors import AudioError, VoicesError
 from earmark.pipeline.pipeline import Pipeline
-from earmark.results.result import Result
 from earmark.server import openai_formats as formats
 from earmark.server.refusals import Refusal
+from earmark.server.slow_response import EVENTS, Emit, SlowResponse
 from earmark.server.work import Ticket, WorkQueue
+from earmark.timeline import Segment, Speaker
+from earmark.transcription.base import Decoding
 
-FORMATS = ("json", "text", "srt", "vtt", "verbose_json", "diarized_json")
+_JSON, _TEXT = "application/json", "text/plain"
+FORMATS = {"json": _JSON, "text": _TEXT, "srt": _TEXT, "vtt": _TEXT, "verbose_json": _JSON, "diarized_json": _JSON}
 LONGEST_FIELD = 8 << 20  # bytes; a known speaker's clip comes as one
 MOST_FIELDS = 100
-
-
-def routes(pipeline: Pipeline, queue: WorkQueue) -> APIRouter:
-    router = APIRouter(prefix="/v1")
-
-    async def answer(request: Request, *, translate: bool) -> Response:
-        with queue.place():
-            async with request.form(max_files=1, max_fields=MOST_FIELDS, max_part_size=LONGEST_FIELD) as form:
-                upload, asked = form.get("file"), _Asked(form)
-                if not isinstance(upload, UploadFile):
-                    raise _missing("file")
-
-                def work() -> Response:
-                    with _known_speakers(asked) as (voices, names):
-                        try:
-                            result = pipeline.transcribe(
-                                upload.file, language=asked.language, prompt=asked.prompt, translate=translate,
-                                diarize=asked.format == "diarized_json", voices=voices,
-                            )  # fmt: skip
-                        except AudioError as error:
-                            raise Refusal(400, f"cannot use the file: {error}", param="file") from error
-                        except VoicesError as error:
-                            if not voices:
-                                raise
-                            message = str(error).replace(f"{voices}/", "reference ")
-                            raise Refusal(400, message, param="known_speaker_references") from error
-                    if names:
-                        speakers = (replace(each, name=names.get(each.name or "")) for each in result.speakers or ())
-                        result = replace(result, speakers=tuple(speakers))
-                    return _response(result, asked, "translate" if translate else "transcribe")
-
-                return await queue.run(work, Ticket(), request)
-
-    @router.post("/audio/transcriptions")
-    async def transcriptions(request: Request) -> Response:
-        return await answer(request, translate=False)
-
-    @router.post("/audio/translations")
-    async def translations(request: Request) -> Response:
-        return await answer(request, translate=True)
-
-    @router.get("/models")
-    async def models() -> dict[str, Any]:
-        return {"object": "list", "data": [{"id": "whisper-1", "object": "model", "created": 0, "owned_by": "earmark"}]}
-
-    return router
 
 
 class _Asked:
     """The request's fields, checked."""
 
-    def __init__(self, form: FormData) -> None:
+    def __init__(self, form: FormData, *, translate: bool) -> None:
         def texts(name: str) -> list[str]:
             return [each for each in form.getlist(f"{name}[]") + form.getlist(name) if isinstance(each, str) and each]
 
@@ -84,6 +43,9 @@ class _Asked:
 
         if not text("model"):
             raise _missing("model")
+        if not isinstance(upload := form.get("file"), UploadFile):
+            raise _missing("file")
+        self.file, self.translate = upload.file, translate
         self.format = text("response_format") or "json"
         if self.format not in FORMATS:
             raise _invalid("response_format", f"must be one of {', '.join(FORMATS)}")
@@ -97,8 +59,9 @@ class _Asked:
                 raise ValueError
         except ValueError as error:
             raise _invalid("temperature", "must be a number from 0 to 1") from error
-        self.language = text("language") or (text("languages") if len(texts("languages")) == 1 else None)
-        if self.language and self.language not in formats.LANGUAGES:
+        codes = texts("language") or texts("languages")
+        self.language = ",".join(codes) or None
+        if not set(Decoding(language=self.language).languages) <= formats.LANGUAGES.keys():
             raise _invalid("language", "must be an ISO 639-1 code such as en or de")
         self.prompt = ", ".join(texts("keywords") + texts("prompt")) or None
         self.stream = (text("stream") or "").lower() == "true"
@@ -107,6 +70,37 @@ class _Asked:
         self.names, self.references = texts("known_speaker_names"), texts("known_speaker_references")
         if len(self.names) != len(self.references):
             raise _invalid("known_speaker_references", "must hold one clip for each of known_speaker_names")
+
+
+def routes(pipeline: Pipeline, queue: WorkQueue) -> APIRouter:
+    router = APIRouter(prefix="/v1")
+
+    async def received(request: Request) -> AsyncIterator[_Asked]:
+        """Holds the upload, and its place in the queue, until the response has been sent."""
+        with queue.place():
+            async with request.form(max_files=1, max_fields=MOST_FIELDS, max_part_size=LONGEST_FIELD) as form:
+                asked = _Asked(form, translate=request.url.path.endswith("/translations"))
+                await asyncio.to_thread(_check_audio, asked.file)  # after a long wait it could not get its status
+                yield asked
+
+    @router.post("/audio/transcriptions")
+    @router.post("/audio/translations")
+    async def answer(request: Request, asked: Annotated[_Asked, Depends(received)]) -> Response:
+        async def produce(emit: Emit) -> bytes:
+            return await queue.run(partial(_answer, pipeline, asked, emit), Ticket(), request)
+
+        return SlowResponse(produce, EVENTS if asked.stream else FORMATS[asked.format])
+
+    @router.get("/models")
+    async def models() -> dict[str, Any]:
+        return {"object": "list", "data": [await model(id) for id in ("whisper-1", "gpt-transcribe")]}
+
+    @router.get("/models/{id:path}")
+    async def model(id: str) -> dict[str, Any]:
+        """Any name will do, as it does in a request."""
+        return {"id": id, "object": "model", "created": 0, "owned_by": "earmark"}
+
+    return router
 
 
 @contextmanager
@@ -127,17 +121,51 @@ def _known_speakers(asked: _Asked) -> Iterator[tuple[Path | None, dict[str, str]
         yield Path(folder), {str(number): name for number, name in enumerate(asked.names)}
 
 
-def _response(result: Result, asked: _Asked, task: str) -> Response:
+def _answer(pipeline: Pipeline, asked: _Asked, emit: Emit) -> bytes:
+    """Does the work, and returns the body or, of a stream, its last event."""
+    with _known_speakers(asked) as (voices, names), _blaming_the_file():
+        diarize = asked.format == "diarized_json"
+        try:
+            profiles = pipeline.profiles(voices) if diarize else None
+        except VoicesError as error:
+            if not voices:
+                raise
+            message = str(error).replace(f"{voices}/", "reference ")
+            raise Refusal(400, message, param="known_speaker_references") from error
+        events = formats.Events(names or {name: name for name in (profiles.names if profiles else ())})
+
+        def send(segment: Segment, speaker: Speaker | None) -> None:
+            emit(_event(events.segment(segment, speaker) if diarize else events.delta(segment)))
+
+        result = pipeline.transcribe(
+            asked.file, language=asked.language, prompt=asked.prompt, translate=asked.translate,
+            diarize=diarize, voices=profiles, on_segment=send if asked.stream else None,
+        )  # fmt: skip
     if asked.stream:
-        events = formats.events(result, with_speakers=asked.format == "diarized_json")
-        return Response("".join(f"data: {json.dumps(each)}\n\n" for each in events), media_type="text/event-stream")
+        return _event(formats.done(result))
     if asked.format in ("text", "srt", "vtt"):
-        return PlainTextResponse(
-            f"{formats.text_of(result)}\n" if asked.format == "text" else result.encode(asked.format)
-        )
+        return f"{formats.text_of(result)}\n".encode() if asked.format == "text" else result.encode(asked.format)
     if asked.format == "verbose_json":
-        return JSONResponse(formats.verbose(result, task, asked.granularities or {"segment"}))
-    return JSONResponse(formats.diarized(result) if asked.format == "diarized_json" else formats.simple(result))
+        task = "translate" if asked.translate else "transcribe"
+        return msgspec.json.encode(formats.verbose(result, task, asked.granularities or {"segment"}))
+    return msgspec.json.encode(formats.diarized(result, events) if diarize else formats.simple(result))
+
+
+def _event(content: dict[str, Any]) -> bytes:
+    return f"data: {json.dumps(content)}\n\n".encode()
+
+
+def _check_audio(file: BinaryIO) -> None:
+    with _blaming_the_file(), opened(file, Selection()):
+        pass
+
+
+@contextmanager
+def _blaming_the_file() -> Iterator[None]:
+    try:
+        yield
+    except AudioError as error:
+        raise Refusal(400, f"cannot use the file: {error}", param="file") from error
 
 
 def _missing(name: str) -> Refusal:

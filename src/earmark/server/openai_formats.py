@@ -2,14 +2,15 @@
 
 import math
 import zlib
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Mapping
 from itertools import count, product
 from statistics import fmean
 from string import ascii_uppercase
 from typing import Any
 
 from earmark.results.result import Result
-from earmark.timeline import Segment
+from earmark.timeline import Segment, Speaker
 from earmark.transcription.tokens import UNSPACED
 
 # verbose_json gives a language by its name.
@@ -28,7 +29,7 @@ LANGUAGES = dict(entry.split(maxsplit=1) for entry in _NAMES.split(","))
 
 
 def text_of(result: Result) -> str:
-    return "".join(_spaced(result, segment) for segment in result.segments or ()).strip()
+    return "".join(_spaced(segment) for segment in result.segments or ()).strip()
 
 
 def simple(result: Result) -> dict[str, Any]:
@@ -43,7 +44,7 @@ def verbose(result: Result, task: str, granularities: set[str]) -> dict[str, Any
             "seek": 0,
             "start": segment.start,
             "end": segment.end,
-            "text": _spaced(result, segment),
+            "text": _spaced(segment),
             "tokens": [],
             "temperature": 0.0,
             "avg_logprob": fmean(math.log(max(word.probability, 1e-3)) for word in segment.words),
@@ -60,29 +61,42 @@ def verbose(result: Result, task: str, granularities: set[str]) -> dict[str, Any
     return content | simple(result)
 
 
-def diarized(result: Result) -> dict[str, Any]:
-    """Unnamed speakers are A, B and so on."""
-    taken = {each.name for each in result.speakers or ()}
-    letters = ("".join(each) for size in count(1) for each in product(ascii_uppercase, repeat=size))
-    free = (label for label in letters if label not in taken)
-    speakers = {each.id: (each.name or next(free), each.best_effort) for each in result.speakers or ()}
-    segments = []
-    for number, each in enumerate(result.segments or ()):
-        label, doubt = speakers.get(each.speaker or "", ("A", None))
-        said = {"start": each.start, "end": each.end, "text": _spaced(result, each), "speaker": label}
-        segments.append({"type": "transcript.text.segment", "id": f"seg_{number}", **said, "best_effort": doubt})
+class Events:
+    """Describes one result's segments, which must be given in order. Unnamed speakers are A, B and so on."""
+
+    def __init__(self, names: Mapping[str, str]) -> None:
+        """`names` gives what to call each known person."""
+        letters = ("".join(each) for size in count(1) for each in product(ascii_uppercase, repeat=size))
+        free = (label for label in letters if label not in names.values())
+        self._names, self._numbers = names, count()
+        self._letters: dict[str | None, str] = defaultdict(free.__next__)
+
+    def segment(self, segment: Segment, speaker: Speaker | None) -> dict[str, Any]:
+        name = self._names.get(speaker.name, speaker.name) if speaker and speaker.name else None
+        return {
+            "type": "transcript.text.segment",
+            "id": f"seg_{next(self._numbers)}",
+            "start": segment.start,
+            "end": segment.end,
+            "text": _spaced(segment),
+            "speaker": name or self._letters[segment.speaker],
+            "best_effort": speaker and speaker.best_effort,
+        }
+
+    def delta(self, segment: Segment) -> dict[str, Any]:
+        return {"type": "transcript.text.delta", "delta": _spaced(segment) if next(self._numbers) else segment.text}
+
+
+def diarized(result: Result, events: Events) -> dict[str, Any]:
+    speakers = {each.id: each for each in result.speakers or ()}
+    segments = [events.segment(each, speakers.get(each.speaker or "")) for each in result.segments or ()]
     return {"task": "transcribe", "duration": result.duration, "segments": segments} | simple(result)
 
 
-def events(result: Result, *, with_speakers: bool) -> Iterator[dict[str, Any]]:
-    if with_speakers:
-        yield from diarized(result)["segments"]
-    else:
-        for number, each in enumerate(result.segments or ()):
-            yield {"type": "transcript.text.delta", "delta": _spaced(result, each) if number else each.text}
-    yield {"type": "transcript.text.done", "text": text_of(result)}
+def done(result: Result) -> dict[str, Any]:
+    return {"type": "transcript.text.done", "text": text_of(result)}
 
 
-def _spaced(result: Result, segment: Segment) -> str:
-    """With the space that goes before it, in a script that has spaces."""
-    return segment.text if result.language in UNSPACED and not segment.text.isascii() else f" {segment.text}"
+def _spaced(segment: Segment) -> str:
+    """Returns its text with the space that goes before it, in a script that has spaces."""
+    return segment.text if segment.language in UNSPACED and not segment.text.isascii() else f" {segment.text}"

@@ -64,6 +64,11 @@ class Segmenter:
         self._held_end: int | None = None  # an end whose padding depends on where the next segment starts
         self._events: list[SpeechEvent] = []
 
+    @property
+    def pause_start(self) -> float | None:
+        """The time at which the open segment fell quiet, while that pause is still too short to end it."""
+        return self._quiet_since / self._rate if self._quiet_since else None
+
     def feed(self, probabilities: Iterable[float], length: float = math.inf) -> list[SpeechEvent]:
         """Takes the next frames. `length` is the audio's, for when its last frame is only partly filled."""
         events = self._events = []

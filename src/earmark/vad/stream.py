@@ -52,6 +52,11 @@ class VadStream:
         same = self.sample_rate == vad.sample_rate
         self._resampler = None if same else soxr.ResampleStream(self.sample_rate, vad.sample_rate, 1)
 
+    @property
+    def pause_start(self) -> float | None:
+        """The time at which speech fell quiet, while that pause is still too short to end it."""
+        return self._segmenter.pause_start
+
     def push(self, packet: Packet) -> StreamUpdate:
         """Takes any number of samples: a float or int16 array, or bytes in the stream's encoding."""
         self._append(*self._decode(packet))

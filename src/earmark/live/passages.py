@@ -1,0 +1,94 @@
+"""Long speech is read in short passages that overlap, so that little is left to read when it ends.
+
+windows    0 1 2 3 4 5 6 7 8 9
+passages   ---------
+                 ---------
+                       ------- the tail
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate
+
+import numpy as np
+
+from earmark.arrays import Floats
+from earmark.audio.samples import RATE
+from earmark.live.tracker import Window
+from earmark.results.words import word_key
+from earmark.timeline import Span, Word
+
+LENGTH, OVERLAP = 5, 2  # windows
+MARGIN, HISS = 0.25, 10 ** (-30 / 20)  # seconds around the speech, and the level of noise beside its own
+SAME_TIME = 0.3  # seconds by which two readings of one word may differ
+EDGE = 0.3  # seconds at each end of a passage, in which a word may be cut short
+
+
+def span_of(window: Window) -> Span:
+    return Span(window.start, window.start + len(window.samples) / RATE)
+
+
+@dataclass(frozen=True)
+class Passage:
+    """Windows that a recogniser hears as one clip, without any pauses between them."""
+
+    windows: tuple[Window, ...] = ()
+
+    @property
+    def span(self) -> Span:
+        return Span(self.windows[0].start, span_of(self.windows[-1]).end)
+
+    @property
+    def samples(self) -> Floats:
+        """The clip, in a faint hiss. Parakeet often writes nothing for clean audio that begins or ends in speech."""
+        speech = np.concatenate([window.samples for window in self.windows])
+        clip, level = np.pad(speech, round(MARGIN * RATE)), float(speech.std()) if len(speech) else 0.0
+        hissing: Floats = clip + np.random.default_rng(0).standard_normal(len(clip), np.float32) * (HISS * level)
+        return hissing
+
+    @property
+    def is_full(self) -> bool:
+        return len(self.windows) == LENGTH and self.windows[-1].speech_end is None
+
+    def continued(self, window: Window) -> "Passage":
+        """Returns the passage that ends with the next `window`. It is this one grown, unless this one is over."""
+        if self.windows and self.windows[-1].speech_end is not None:
+            return Passage((window,))
+        return Passage((*(self.windows[-OVERLAP:] if self.is_full else self.windows), window))
+
+    def placed(self, words: Sequence[Word]) -> list[Word]:
+        """Moves words from the clip's clock to the stream's."""
+        ends = list(accumulate(len(window.samples) / RATE for window in self.windows))
+
+        def moved(moment: float) -> float:
+            moment = max(moment - MARGIN, 0)
+            number = min(int(np.searchsorted(ends, moment)), len(ends) - 1)
+            return span_of(self.windows[number]).end - max(ends[number] - moment, 0)
+
+        return [replace(word, start=moved(word.start), end=moved(word.end)) for word in words]
+
+
+def seams(earlier: Sequence[Word], later: Sequence[Word], overlap: Span) -> list[tuple[int, int]]:
+    """Returns the places, in each of two readings, that follow a word on which they agree. The safest is first."""
+    middle = (overlap.start + overlap.end) / 2
+    found = [
+        (abs(word.end - middle) + (word.text != earlier[first].text), first + 1, second + 1)
+        for second, word in enumerate(later)
+        if overlap.start + EDGE < word.end < overlap.end - EDGE and (first := _twin(word, earlier)) is not None
+    ]
+    return [(first, second) for _, first, second in sorted(found)]
+
+
+def following(words: Sequence[Word], said: Word | None) -> list[Word]:
+    """Returns those of `words` that come after `said`, which may be from another reading."""
+    if said is None:
+        return list(words)
+    if (twin := _twin(said, words)) is not None:
+        return list(words[twin + 1 :])
+    return [word for word in words if word.start + word.end > 2 * said.end]
+
+
+def _twin(word: Word, others: Sequence[Word]) -> int | None:
+    near = [(abs(each.start - word.start), number) for number, each in enumerate(others)]
+    alike = (n for gap, n in sorted(near) if gap < SAME_TIME and word_key(others[n].text) == word_key(word.text))
+    return next(alike, None)
