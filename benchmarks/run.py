@@ -9,6 +9,7 @@ import costs
 import documents
 import live
 import names
+import page
 import saved_results
 import stems
 import wide
@@ -26,6 +27,7 @@ PARTS = {
     "subtitles": documents.subtitles,
     "live": live.live,
     "server": live.clients,
+    "page": page.page,
     "wide": wide.wide,
     "vad": costs.vad,
     "startup": costs.startup,

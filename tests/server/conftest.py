@@ -86,7 +86,12 @@ def stuck(transcript, monkeypatch):
 
 
 @pytest.fixture(scope="module")
-def browser():
+def downloads(tmp_path_factory):
+    return tmp_path_factory.mktemp("downloads")
+
+
+@pytest.fixture(scope="module")
+def browser(downloads):
     """EARMARK_TEST_BROWSER=firefox drives an installed Firefox instead of Chromium."""
     expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
@@ -94,11 +99,11 @@ def browser():
             path = shutil.which("firefox-esr") or shutil.which("firefox")
             preferences = {"media.autoplay.default": 0, "media.cubeb.force_mock_context": True}  # it has no sound card
             browser = playwright.firefox.launch(
-                channel="moz-firefox", executable_path=path, firefox_user_prefs=preferences
+                channel="moz-firefox", executable_path=path, firefox_user_prefs=preferences, downloads_path=downloads
             )
         else:
             path = shutil.which("chromium") or shutil.which("google-chrome") or pytest.skip("Chromium is not installed")
-            browser = playwright.chromium.launch(executable_path=path)
+            browser = playwright.chromium.launch(executable_path=path, downloads_path=downloads)
         yield browser
         browser.close()
 
@@ -108,7 +113,8 @@ def page(browser, serve):
     """Fails on any script error, and on any request to another machine."""
     page, faults = browser.new_page(), []
     page.set_default_timeout(30_000)
-    page.on("pageerror", lambda error: faults.append(error))
+    # Firefox also reports the refusals that the page has shown as messages.
+    page.on("pageerror", lambda error: error.name == "Refusal" or faults.append(error))
     page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
     local = ("http://127.0.0.", "file:", "blob:", "data:")
     page.on("request", lambda sent: sent.url.startswith(local) or faults.append(sent))

@@ -75,7 +75,7 @@ def test_names_from_other_voices_stay(connect, shelve, nobody):
     assert names_in(web, web.get("/api/jobs").json()[0]) == names_on_disk(path) == ["Stranger", "John"]
 
 
-def test_a_job_that_ends_after_a_change_has_the_new_names(connect, voices, stuck, transcript, monkeypatch):
+def test_a_job_that_ends_after_a_change_has_the_new_names(connect, voices, stuck):
     web = connect(voices.path)
     job = web.post("/api/jobs", content=(VOICES.parent / "interview.opus").read_bytes()).json()
     until(lambda: web.get(f"/api/jobs/{job['id']}").json().get("fraction"))
@@ -94,6 +94,15 @@ def test_undoing_a_merge_brings_back_names_that_were_set_by_hand(connect, shelve
     assert names_in(web, job) == ["John", "John"]
     web.post(f"/api/people/{cori.id}/unmerge").raise_for_status()
     assert names_in(web, job) == ["Cori", "John"]
+
+
+def test_a_name_set_by_hand_follows_a_person_without_samples(connect, shelve, voices):
+    correct(shelve("a.wav"), {"S1": "Cori"}, voices=voices.path)
+    for sample in voices.person("Cori").samples:
+        voices.remove("Cori", sample.id)
+    voices.rename("Cori", "Corinne")
+    web = connect(voices.path)
+    assert names_in(web, web.get("/api/jobs").json()[0]) == ["Corinne", "John"]
 
 
 def test_search_and_edits_refuse_what_is_wrong(connect, shelve, transcript):

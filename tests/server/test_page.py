@@ -2,7 +2,9 @@
 
 import re
 import shutil
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import av
 import httpx
@@ -16,7 +18,7 @@ from earmark.timeline import shifted
 JOHN = VOICES / "John/1.opus"
 
 
-def test_from_a_dropped_file_to_a_name_and_a_download(page, serve, nobody, clip, tmp_path):
+def test_from_a_dropped_file_to_a_name_and_a_download(page, serve, nobody, clip, downloads, tmp_path):
     name, audio = "<b>Zoë</b>", write_media(tmp_path / "clip.wav", clip)
     page.goto(serve(nobody.path))
     expect(page.get_by_role("button", name="Choose files")).to_be_visible()
@@ -32,14 +34,14 @@ def test_from_a_dropped_file_to_a_name_and_a_download(page, serve, nobody, clip,
     expect(page.locator(".transcript .name").last).to_have_text(name)
     assert [person.name for person in nobody.people()] == [name] and page.locator("main b, main i").count() == 0
 
-    for label, is_right in [
-        ("Plain text", lambda saved: f"{name}: Thank you" in saved.decode()),
-        ("The audio", lambda saved: saved == audio.read_bytes()),
-    ]:
+    def is_saved(content):
+        with suppress(FileNotFoundError):  # the browser renames a file when it is whole
+            return any(content in each.read_bytes() for each in downloads.iterdir())
+
+    for label, content in [("Plain text", f"{name}: Thank you".encode()), ("The audio", audio.read_bytes())]:
         page.get_by_role("button", name="Download").click()
-        with page.expect_download() as download:
-            page.get_by_role("menuitem", name=re.compile(f"^{label}")).click()
-        assert is_right(download.value.path().read_bytes())
+        page.get_by_role("menuitem", name=re.compile(f"^{label}")).click()
+        until(partial(is_saved, content))
     page.get_by_role("link", name="Recordings").click()
     expect(page.locator(".entry")).to_contain_text(re.compile(r"Zoë.*\d{4}0:06"))  # its date and length
 
@@ -101,7 +103,8 @@ def test_a_video_with_ac3_sound_is_heard(page, serve, shelve, interview, tmp_pat
     page.locator(".entry").click()
     page.get_by_role("button", name="Play").click()
     plays(page, after=0)
-    assert page.locator("audio").evaluate("audio => audio.mozHasAudio ?? audio.webkitAudioDecodedByteCount > 0")
+    assert httpx.get(page.locator("audio").evaluate("audio => audio.currentSrc")).content.startswith(b"fLaC")
+    assert page.locator("audio").evaluate("audio => audio.webkitAudioDecodedByteCount") != 0
 
 
 def test_a_recording_that_is_gone(page, serve, shelve, tmp_path):

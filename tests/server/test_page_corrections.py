@@ -97,7 +97,7 @@ def test_typed_text_outlives_a_failure_to_save(page, serve, shelve):
     path = shelve("a.wav")
     open_recording(page, serve())
     page.route("**/edits", lambda route: route.abort())
-    page.locator(".word", has_text="thousands").dblclick()
+    page.locator(".word", has_text="thousands").dispatch_event("dblclick")  # two clicks come too slowly under load
     page.keyboard.type("dozens")
     press(page, "Enter")
     assert "have dozens of" in page.get_by_label("Your text").input_value()

@@ -10,7 +10,7 @@ import msgspec
 
 from earmark.errors import ResultError
 from earmark.results.seal import Seal
-from earmark.timeline import Segment, Span, Speaker, Turn
+from earmark.timeline import Segment, Span, Speaker, Turn, Word
 
 T = TypeVar("T")
 
@@ -111,6 +111,9 @@ def rounded(value: T) -> T:
 
 def plain(value: Any) -> Any:
     """As JSON holds it."""
+    if type(value) is Word:  # nine tenths of a transcript, so they are spared the general way
+        start, end, probability = round(value.start, 3), round(value.end, 3), round(value.probability, 3)
+        return {"start": start, "end": end, "text": value.text, "probability": probability}
     if isinstance(value, float):
         return round(value, 3)
     if isinstance(value, str):

@@ -7,6 +7,7 @@ the edits, are under the key "history".
 import json
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Self
 
@@ -111,14 +112,20 @@ class History:
         return history.replayed(steps=(*history.steps, edits))
 
     @classmethod
-    def load(cls, path: PathLike) -> Self:
+    def load(cls, path: PathLike) -> "History":
         try:
-            return cls.from_dict(json.loads(Path(path).read_bytes()))
+            return _parsed(Path(path).read_bytes())
         except OSError as error:
             raise ResultError(f"cannot read {path}: {error.strerror}") from error
         except (ValueError, RecursionError) as error:
             cause = error if isinstance(error, ResultError) else f"it is not JSON ({error})"
             raise ResultError(f"cannot read {path}: {cause}") from error
+
+
+@lru_cache(maxsize=1)
+def _parsed(content: bytes) -> History:
+    """Whoever corrects a result reads it again and again, and three hours take a third of a second."""
+    return History.from_dict(json.loads(content))
 
 
 def _has_users_fields(content: Mapping[str, Any]) -> bool:

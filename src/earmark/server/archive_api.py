@@ -19,13 +19,14 @@ from earmark.server.voices import ServedVoices
 from earmark.server.work import WorkQueue
 
 ROUNDS = 1.0  # seconds between looks at the expiries and the voices
+LONGEST_LOOK = 5.0  # seconds; the page takes a slower answer for a server that has gone
 
 
 def routes(folder: Path, voices: ServedVoices, queue: WorkQueue, keep_hours: float | None) -> APIRouter:
     shelf = Shelf(folder)
     renamer, playback = Renamer(shelf, voices), Playback(shelf.root)
     runner = Runner(voices.pipeline, queue, shelf, renamer, keep_hours)
-    clips, discovery = enrolments.Enrolments(voices), finding.Discovery(shelf, voices)
+    clips, discovery = enrolments.Enrolments(voices), finding.Discovery(shelf, voices, renamer)
 
     async def keep_house() -> None:
         complaint = None
@@ -56,20 +57,22 @@ def routes(folder: Path, voices: ServedVoices, queue: WorkQueue, keep_hours: flo
     router.include_router(people.routes(voices, shelf))
     router.include_router(enrolments.routes(clips))
 
+    def look() -> str:
+        shelf.entries(patience=3)
+        return renamer.notice().revision
+
+    looking: asyncio.Task[str] | None = None
+
     @router.get("/api/activity")
     async def activity() -> Response:
         """Tells what is being worked on. The revision changes whenever a result or the voices do."""
-
-        def revision() -> str:
-            shelf.entries(patience=3)
-            return f"{renamer.notice().revision}/{shelf.revision}"
-
+        nonlocal looking
         work = {"jobs": jobs.unfinished(shelf, runner), "enrolments": clips.unfinished()}
-        now, fraction = (
-            await run_in_threadpool(revision),
-            renamer.fraction,
-        )  # last, so that it shows what has just ended
-        renaming = None if fraction is None else {"state": "running", "fraction": fraction}
-        return as_json({"revision": now, "room": queue.has_room, "renaming": renaming, **work})
+        # The look comes last, so that it shows what has just ended. It may have a large folder to index first.
+        looking = own = looking if looking and not looking.done() else asyncio.create_task(run_in_threadpool(look))
+        await asyncio.wait([own], timeout=LONGEST_LOOK)
+        revision = f"{own.result() if own.done() and not own.exception() else ''}/{shelf.revision}"
+        renaming = None if (fraction := renamer.fraction) is None else {"state": "running", "fraction": fraction}
+        return as_json({"revision": revision, "room": queue.has_room, "renaming": renaming, **work})
 
     return router

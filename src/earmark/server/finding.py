@@ -9,6 +9,7 @@ from fastapi import APIRouter, Query, Response
 from earmark.archive.discovery import UnknownVoice, discover
 from earmark.archive.search import find
 from earmark.errors import ResultError
+from earmark.server.renaming import Renamer
 from earmark.server.replies import as_json
 from earmark.server.shelf import Entry, Shelf
 from earmark.server.voices import ServedVoices
@@ -22,11 +23,13 @@ MOST_VOICES = 20
 class Discovery:
     """Listens for unknown voices in the background, and again only when the unnamed speakers have changed."""
 
-    def __init__(self, shelf: Shelf, voices: ServedVoices) -> None:
-        self._shelf, self._voices, self._worker = shelf, voices, Workers(1)
+    def __init__(self, shelf: Shelf, voices: ServedVoices, renamer: Renamer) -> None:
+        self._shelf, self._voices, self._renamer, self._worker = shelf, voices, renamer, Workers(1)
         self._latest: tuple[object, Ticket, Future[list[UnknownVoice]]] | None = None
 
     def described(self) -> dict[str, Any]:
+        if self._renamer.fraction is not None:  # who is unknown is not settled yet
+            return {"state": "queued", "error": None, "voices": []}
         entries = {each.path: each for each in self._shelf.entries(patience=3)}
         unnamed = {
             path: own

@@ -83,7 +83,7 @@ def routes(
     @router.get("")
     def listed() -> Response:
         pending, name_now = unfinished(shelf, runner), current_names(voices.path)
-        jobs = {each["id"]: each for each in pending} | {e.id: _finished(e, name_now) for e in shelf.entries()}
+        jobs = {each["id"]: each for each in pending} | {e.id: _finished(e, name_now) for e in shelf.entries(0.5)}
         return as_json(sorted(jobs.values(), key=lambda job: job["added"]))
 
     @router.get("/{id}")

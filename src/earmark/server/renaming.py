@@ -19,6 +19,7 @@ from earmark.archive.relabelling import named_again
 from earmark.archive.store import SavedResult
 from earmark.errors import AudioError
 from earmark.files import write_atomically
+from earmark.results.edits import Edit, Name
 from earmark.results.history import History
 from earmark.results.outputs import STAMPS
 from earmark.results.result import Result
@@ -112,7 +113,10 @@ class Renamer:
                 named = self._named(Result.of(saved.load().machine), path, round)
 
                 def change(history: History) -> History:
-                    return named_again(history, named, profiles) if round is self._round else history
+                    if round is not self._round:
+                        return history
+                    steps = tuple(tuple(_followed(edit, round.names) for edit in step) for step in history.steps)
+                    return named_again(replace(history, steps=steps), named, profiles)
 
                 saved.update(change)
         except Exception as error:  # one result must not stop the rest, nor keep itself from being opened
@@ -151,3 +155,9 @@ class Renamer:
     def _note(self, noted: _Noted) -> None:
         with suppress(OSError):  # a folder that may only be read
             write_atomically(self._file, msgspec.json.encode(self._notes() | {self._voices.place: noted}))
+
+
+def _followed(edit: Edit, names: dict[str, str]) -> Edit:
+    """Follows a rename even of someone who has no sample left, and therefore no profile."""
+    renamed = isinstance(edit, Name) and edit.person and names.get(edit.person)
+    return msgspec.structs.replace(edit, name=renamed) if renamed else edit

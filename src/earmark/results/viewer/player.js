@@ -16,10 +16,9 @@ export class Player {
       this.follow();
     };
     audio.ontimeupdate = () => this.follow(); // a hidden tab gets no animation frames
-    // A video whose sound the browser cannot decode plays without an error, in silence.
+    // In Chromium, a video whose sound it cannot decode plays without an error, in silence.
     audio.onplaying = () => setTimeout(() => {
-      const silent = audio.mozHasAudio === false || audio.webkitAudioDecodedByteCount === 0;
-      if (silent && !audio.paused && audio.readyState > 2) onProblem();
+      if (audio.webkitAudioDecodedByteCount === 0 && !audio.paused && audio.readyState > 2) onProblem();
     }, SILENCE);
 
     this.position = h("input", { type: "range", ariaLabel: "Position", max: duration, step: "any", value: 0 });

@@ -10,7 +10,7 @@ export const pause = (milliseconds) => new Promise((resolve) => setTimeout(resol
 export function refusal(status, content) {
   if (status === 401) events.dispatchEvent(new Event("unauthorized"));
   const message = content?.error?.message ?? (status ? `the server answered ${status}` : "the server cannot be reached");
-  return Object.assign(new Error(sentence(message)), { status, code: content?.error?.code });
+  return Object.assign(new Error(sentence(message)), { name: "Refusal", status, code: content?.error?.code });
 }
 
 export function sentence(message) {

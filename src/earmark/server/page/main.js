@@ -31,7 +31,9 @@ async function route() {
   try {
     server.about ??= await get("about", signal);
     for (const each of document.querySelectorAll("nav, #add")) each.hidden = false;
-    poll();
+    const polled = poll();
+    if (server.revision === null) await polled; // changes are counted from this report, so it comes before the view
+    if (signal.aborted) return;
     await (view ?? showRecording)({ id: encodeURIComponent(place), fields: new URLSearchParams(fields), signal, reload: route });
   } catch (error) {
     if (signal.aborted) return;
@@ -62,7 +64,7 @@ events.addEventListener("unauthorized", askForToken);
 addEventListener("hashchange", route);
 addEventListener("unhandledrejection", (event) => {
   const left = event.reason.name === "AbortError";
-  if (left || "status" in event.reason) event.preventDefault(); // a refusal is no fault of the page's
+  if (left || event.reason.name === "Refusal") event.preventDefault(); // a refusal is no fault of the page's
   if (!left) tell(event.reason.message);
 });
 acceptFiles();

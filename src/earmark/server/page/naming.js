@@ -56,6 +56,7 @@ export function askWhoSpeaks(editor, id, part) {
   const listen = () => (!viewer.player.audio.paused ? viewer.player.audio.pause()
     : viewer.quietly(() => (partly.checked ? viewer.player.play(part.start, part.end) : viewer.playSpeaker(id))));
 
+  viewer.player.audio.pause();
   const { form, confirm, attempt } = openDialog({
     title: part ? "Who says this?" : "Who is this?",
     body: [
