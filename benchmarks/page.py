@@ -54,7 +54,7 @@ def in_the_browser(folder: Path) -> None:
     lay_out(folder)
     with server(folder, "--preset", "lite") as (address, process), sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
-        page.set_default_timeout(300_000)
+        page.set_default_timeout(120_000)
 
         def shown(selector: str) -> None:
             page.wait_for_function("selector => document.querySelector(selector)", arg=selector)
@@ -81,8 +81,9 @@ def in_the_browser(folder: Path) -> None:
         rows += [row("the list", lambda: visit("", ".entry"))]
         rows += [row("filtering it", lambda: (page.fill("[type=search]", "long.wav"), shown("#jobs :only-child > a")))]
         long = page.get_attribute(".entry", "href")[1:]
-        for name, query in (("a common word", f"text={WORDS[0]}"), ("a rarer word", f"text={WORDS[3000]}")):
-            rows += [row(f"searching for {name}", partial(visit, f"search?{query}", ".hit"))]
+        rare = max(Result.load(folder / "long.json").segments[-1].text.rstrip(".").split(), key=WORDS.index)
+        for name, word in (("a common word", WORDS[0]), ("a rare word", rare)):
+            rows += [row(f"searching for {name}", partial(visit, f"search?text={word}", ".hit"))]
         rows += [row("searching for a person", lambda: visit("search?speaker=Number7", ".hit"))]
         rows += [row("opening three hours", lambda: visit(long, ".word"))]
         rows += [row("opening them at a hit near the end", lambda: visit(f"{long}?t={LONG - 600}", ".word.now"))]

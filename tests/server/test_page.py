@@ -88,7 +88,7 @@ def test_more_files_than_the_queue_holds(page, serve, stuck):
     expect(page.locator(".task")).to_have_text([re.compile("notes.txt.*not audio"), re.compile("large.wav.*limit")])
 
 
-def test_a_video_with_ac3_sound_is_heard(page, serve, shelve, interview, tmp_path):
+def test_a_video_with_ac3_sound_is_heard_or_the_export_says_why_not(page, serve, shelve, interview, tmp_path):
     (tmp_path / "audio").mkdir()
     sound = write_media(tmp_path / "sound.ac3", interview, rate=32000, codec="ac3")
     with av.open(sound) as source, av.open(tmp_path / "audio/film.mp4", "w") as film:
@@ -98,7 +98,11 @@ def test_a_video_with_ac3_sound_is_heard(page, serve, shelve, interview, tmp_pat
         for packet in filter(lambda packet: packet.size, source.demux()):
             packet.stream = track
             film.mux(packet)
-    shelve("film.mp4")
+    earmark.Result.load(shelve("film.mp4")).save(tmp_path / "audio/film.html")
+    page.goto((tmp_path / "audio/film.html").as_uri())
+    page.get_by_role("button", name="Play").click()
+    expect(page.locator(".viewer > .note")).to_contain_text("this browser cannot play it")
+
     page.goto(serve())
     page.locator(".entry").click()
     page.get_by_role("button", name="Play").click()

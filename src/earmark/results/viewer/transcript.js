@@ -2,14 +2,12 @@
 import { clock, fill, h, lastBegun, nameTag, reconcile } from "./dom.js";
 
 const LONGEST_PARAGRAPH = 45; // seconds
-const DOUBTFUL = 0.5; // a word's probability
-
-export const isDoubtful = (word) => word.probability < DOUBTFUL;
+const DOUBTFUL = { parakeet: 0.8, whisper: 0.5 }; // the probabilities under which about half of their words are wrong
 
 export class Transcript {
   /** `onPlay` is given a word or a sentence. `onName` is given the paragraph whose name was clicked: {start, end, speaker, quote}. */
-  constructor(language, { onPlay, onName }) {
-    Object.assign(this, { onPlay, onName, sentences: [] });
+  constructor({ language, models = {} }, { onPlay, onName }) {
+    Object.assign(this, { models, onPlay, onName, sentences: [] });
     this.element = h("div", { className: "transcript", tabIndex: 0, role: "group", lang: language ?? "" });
     this.element.ariaLabel = "Transcript. Arrow keys move by sentence and by word, and space plays.";
     this.element.onclick = ({ target }) => {
@@ -49,6 +47,10 @@ export class Transcript {
     return paragraph;
   }
 
+  doubts(word, { language }) {
+    return word.probability < (DOUBTFUL[this.models[`words:${language}`] ?? this.models.words] ?? DOUBTFUL.whisper);
+  }
+
   /** Gives a sentence's word elements, or the sentence itself if it has no timed words. */
   words(sentence) {
     if (!sentence.words) {
@@ -58,7 +60,7 @@ export class Transcript {
       for (const word of words) {
         const found = text.indexOf(word.text, position);
         if (found < 0) continue;
-        const className = isDoubtful(word) ? "word doubtful" : "word";
+        const className = this.doubts(word, sentence.segment) ? "word doubtful" : "word";
         parts.push(text.slice(position, found), h("span", { className, start: word.start, end: word.end }, word.text));
         position = found + word.text.length;
       }

@@ -18,7 +18,7 @@ export class Viewer {
     Object.assign(this, { facts, scrolledAt: -Infinity, onSpeaker: onSpeaker ?? ((id) => this.playSpeaker(id)) });
     this.player = new Player(result.duration, { onTime: (time, jumped) => this.show(time, jumped), onProblem });
     this.lanes = new Lanes(result.duration, (time) => this.quietly(() => this.player.seek(time)));
-    this.transcript = new Transcript(result.language, {
+    this.transcript = new Transcript(result, {
       onPlay: (element) => {
         this.goTo(element);
         this.player.play();

@@ -1,6 +1,5 @@
 // Correcting a transcript. The server makes every edit, one after another, and this shows what it answers.
 import { h, icon } from "./viewer/dom.js";
-import { isDoubtful } from "./viewer/transcript.js";
 import { api, get } from "./api.js";
 import { button, openDialog, tell } from "./dialogs.js";
 import { askWhoSpeaks } from "./naming.js";
@@ -157,7 +156,8 @@ export class Editor {
     const { sentences, word: current } = this.transcript;
     const at = Math.max(0, sentences.indexOf(this.transcript.sentence));
     const isLater = (word) => !current || current.compareDocumentPosition(word) & Node.DOCUMENT_POSITION_FOLLOWING;
-    for (const sentence of sentences.slice(at).filter(({ segment }) => segment.words?.some(isDoubtful))) {
+    const hasDoubt = ({ segment }) => segment.words?.some((word) => this.transcript.doubts(word, segment));
+    for (const sentence of sentences.slice(at).filter(hasDoubt)) {
       const found = this.transcript.words(sentence).find((word) => word.matches(".doubtful") && isLater(word));
       if (!found) continue;
       this.focus();
