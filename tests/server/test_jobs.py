@@ -65,7 +65,7 @@ def test_everything_outlives_a_kill_and_serves_the_commands(clip, tmp_path, monk
     assert call("export", kept, "--format", "txt", "-o", tmp_path / "out").returncode == 0
     assert "Zoë: Wholly unheard of." in (tmp_path / "out/a.wav.txt").read_text("utf-8")
 
-    with command(kept.rename(tmp_path / "moved")) as web:
+    with command(kept.rename(tmp_path / "moved"), "--voices", tmp_path / "new.db") as web:
         assert ended(web, second)["state"] == "done"
         assert "Zoë: Wholly unheard of." in web.get(f"{path}/result?format=txt").text
         assert web.get(f"{path}/audio").content == (tmp_path / "a.wav").read_bytes()

@@ -79,17 +79,17 @@ def serve(
 ) -> None:
     """Serve the page, and OpenAI's transcription API, on this machine."""
     from earmark.cli.terminal import say, watching
+    from earmark.enrolment.voices import Voices
     from earmark.pipeline.pipeline import Pipeline
-    from earmark.voices.library import Library
 
     try:
         from earmark.server import app as server
     except ImportError as error:
         raise OptionError(f"the server needs {error.name}: install earmark with its extra [server]") from error
     settings = server.Settings(**serving | ({"folder": folder} if folder else {}))
-    if voices and not voices.is_dir():
-        Library(voices, create=True)
     pipeline = Pipeline(voices=voices, **setup)
+    if voices and not voices.is_dir():
+        Voices(voices, pipeline=pipeline)  # which makes a library that is not there yet
     with watching():
         pipeline.load()
     say(f"Recordings are kept in {settings.folder}")
