@@ -8,6 +8,7 @@ import accuracy
 import costs
 import documents
 import live
+import live_words
 import names
 import page
 import saved_results
@@ -26,6 +27,11 @@ PARTS = {
     "documents": documents.documents,
     "subtitles": documents.subtitles,
     "live": live.live,
+    "live-delays": live_words.delays,
+    "live-streams": live_words.many,
+    "live-socket": live_words.by_socket,
+    "live-errors": live_words.errors,
+    "live-numbers": live_words.numbers,
     "server": live.clients,
     "page": page.page,
     "wide": wide.wide,

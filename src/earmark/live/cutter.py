@@ -10,7 +10,7 @@ from earmark.live.tracker import Window
 from earmark.vad.silero import SileroVad
 from earmark.vad.stream import Packet, StreamUpdate
 
-RULES = {"min_speech": 0.09, "min_silence": 0.35, "padding": 0.1}
+RULES = {"min_speech": 0.09, "min_silence": 0.32, "padding": 0.095}  # a pause is known one chunk later, after 0.35 s
 CHUNK = 512  # samples a probability
 WINDOW, SLACK = 44, 9  # chunks: 1.4 s, so that two fit in 3 s; a window ends at the quietest of its last few
 LOOK_BACK = 64  # chunks that are kept while nobody speaks

@@ -39,20 +39,31 @@ class Passage:
         return Span(self.windows[0].start, span_of(self.windows[-1]).end)
 
     @property
+    def lead(self) -> float:
+        """The seconds of the clip before the speech. A word or two that are still being spoken do better with none."""
+        return 0.0 if len(self.windows) == 1 and not self.is_over else MARGIN
+
+    @property
     def samples(self) -> Floats:
         """The clip, in a faint hiss. Parakeet often writes nothing for clean audio that begins or ends in speech."""
         speech = np.concatenate([window.samples for window in self.windows])
-        clip, level = np.pad(speech, round(MARGIN * RATE)), float(speech.std()) if len(speech) else 0.0
+        clip = np.pad(speech, (round(self.lead * RATE), round(MARGIN * RATE)))
+        level = float(speech.std()) if len(speech) else 0.0
         hissing: Floats = clip + np.random.default_rng(0).standard_normal(len(clip), np.float32) * (HISS * level)
         return hissing
 
     @property
+    def is_over(self) -> bool:
+        """Whether it ends at a pause."""
+        return bool(self.windows) and self.windows[-1].speech_end is not None
+
+    @property
     def is_full(self) -> bool:
-        return len(self.windows) == LENGTH and self.windows[-1].speech_end is None
+        return len(self.windows) == LENGTH and not self.is_over
 
     def continued(self, window: Window) -> "Passage":
         """Returns the passage that ends with the next `window`. It is this one grown, unless this one is over."""
-        if self.windows and self.windows[-1].speech_end is not None:
+        if self.is_over:
             return Passage((window,))
         return Passage((*(self.windows[-OVERLAP:] if self.is_full else self.windows), window))
 
@@ -61,7 +72,7 @@ class Passage:
         ends = list(accumulate(len(window.samples) / RATE for window in self.windows))
 
         def moved(moment: float) -> float:
-            moment = max(moment - MARGIN, 0)
+            moment = max(moment - self.lead, 0)
             number = min(int(np.searchsorted(ends, moment)), len(ends) - 1)
             return span_of(self.windows[number]).end - max(ends[number] - moment, 0)
 

@@ -3,6 +3,8 @@
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
+from dataclasses import replace
+from itertools import takewhile
 from typing import NamedTuple
 
 from earmark.live.cutter import Cutter
@@ -15,6 +17,7 @@ from earmark.workers import Workers
 
 FIRST = 0.55  # seconds of speech before the first preview
 UNTIL_WORDS, LATER = 0.15, 0.5  # seconds between previews, before and after one has found a word
+GUESS, UNFINISHED = 0.5, 0.4  # a word less likely than the first, in the last so many seconds, is not shown
 
 
 class Preview(NamedTuple):
@@ -57,11 +60,19 @@ class Previews:
         latest, self._latest, self._found_words = self._latest, None, False
         return latest
 
+    def _read(self, passage: Passage) -> list[Word]:
+        """Parakeet finishes a sentence that is cut short with guesses and a full stop. Those are left out."""
+        words = self._reader.draft(passage)
+        if not passage.is_over:
+            words = list(takewhile(lambda w: w.probability >= GUESS or w.end < passage.span.end - UNFINISHED, words))
+            words[-1:] = [replace(word, text=word.text.rstrip(".?!")) for word in words[-1:]]
+        return words
+
     def _start(self, window: Window, patience: float) -> None:
         if self._latest:
             self._latest.words.cancel()
         passage = self._passage.continued(window)
-        words = self._workers.submit(self._reader.draft, passage, due=time.monotonic() + patience)
+        words = self._workers.submit(self._read, passage, due=time.monotonic() + patience)
         self._latest = preview = Preview(passage, words)
         if on_preview := self._on_preview:
             words.add_done_callback(lambda _: words.cancelled() or on_preview(preview))

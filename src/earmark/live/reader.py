@@ -56,9 +56,9 @@ class Reader:
         with Recording([passage.samples]) as recording:
             activity, whole = (
                 self._finder.find(recording.blocks()).activity,
-                [Span(MARGIN, recording.duration - MARGIN)],
+                [Span(passage.lead, recording.duration - MARGIN)],
             )
-            inner = (moment - passage.span.start + MARGIN for moment in changes)
+            inner = (moment - passage.span.start + passage.lead for moment in changes)
             edges = [
                 whole[0].start,
                 *(moment for moment in inner if whole[0].start < moment < whole[0].end),

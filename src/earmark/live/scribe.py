@@ -144,7 +144,7 @@ class Scribe:
 
     def _tail(self) -> list[Word]:
         early = self._early
-        if early and not early.words.cancel() and early.passage.span == self._passage.span:
+        if early and not early.words.cancel() and early.passage.span == self._passage.span and early.passage.is_over:
             return early.words.result()
         return self._reader.draft(self._passage)
 
