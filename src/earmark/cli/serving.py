@@ -84,9 +84,10 @@ def serve(
 
     try:
         from earmark.server import app as server
+        from earmark.server.shelf import own_folder
     except ImportError as error:
         raise OptionError(f"the server needs {error.name}: install earmark with its extra [server]") from error
-    settings = server.Settings(**serving | ({"folder": folder} if folder else {}))
+    settings = server.Settings(folder=folder or own_folder(), **serving)
     pipeline = Pipeline(voices=voices, **setup)
     if voices and not voices.is_dir():
         Voices(voices, pipeline=pipeline)  # which makes a library that is not there yet

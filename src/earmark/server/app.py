@@ -4,7 +4,7 @@ import math
 import mimetypes
 import socket
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +22,6 @@ from earmark.results.page import VIEWER
 from earmark.server import archive_api, listening, openai_api
 from earmark.server.guard import Guard, is_loopback
 from earmark.server.refusals import Refusal, response_for
-from earmark.server.shelf import own_folder
 from earmark.server.voices import ServedVoices
 from earmark.server.work import Cancelled, WorkQueue
 
@@ -32,7 +31,7 @@ _PAGE_TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
-    folder: Path = field(default_factory=own_folder)  # of the recordings and their results
+    folder: Path  # of the recordings and their results
     host: str = "127.0.0.1"
     port: int = 8000
     token: str | None = None
