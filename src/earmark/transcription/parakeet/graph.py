@@ -96,21 +96,18 @@ def _front(g: Graph, w: _Layers) -> None:
     def conv(x: Value, number: int, **attributes: object) -> Value:
         return g.Conv(x, w[f"{name}.layers.{number}.weight"], w[f"{name}.layers.{number}.bias"], **attributes)
 
-    def halved(x: Value, number: int, **attributes: object) -> Value:
-        nonlocal counts
-        if counts is not None:  # what lies past a window's end must be zero, as its padding would be
-            x, counts = within(g, counts, x, -2), g.Div(g.Add(counts, 1), 2)
-        return conv(x, number, strides=[2, 2], pads=[1, 1, 1, 1], **attributes)
-
     name = "encoder.subsampling"
     matrix, channels = w[f"{name}.linear.weight"], len(w[f"{name}.layers.0.bias"])
     samples = g.input("samples", ["samples"] if w.integer else ["windows", 1, "samples"])
     counts = None if w.integer else g.input("counts", ["windows"], ir.DataType.INT64)
     x = g.Transpose(nemo_features(g, samples, 8 * matrix.shape[1] // channels, counts), perm=[0, 2, 1])
+    x = g.Unsqueeze(x, [1])  # [windows, channels, frames, mels]
     counts = None if counts is None else g.Div(counts, HOP)
-    x = g.Relu(halved(g.Unsqueeze(x, [1]), 0))  # [windows, channels, frames, mels]
-    for number in (2, 5):
-        x = g.Relu(conv(halved(x, number, group=channels), number + 1))
+    for number in (0, 2, 5):  # each halves the frames, and the later two are separable
+        if counts is not None:  # what lies past a window's end must be zero, as its padding would be
+            x, counts = within(g, counts, x, -2), g.Div(g.Add(counts, 1), 2)
+        x = conv(x, number, strides=[2, 2], pads=[1, 1, 1, 1], group=channels if number else 1)
+        x = g.Relu(conv(x, number + 1) if number else x)
     x = g.Reshape(g.Transpose(x, perm=[0, 2, 1, 3]), [-1, matrix.shape[1]])
     if counts is not None:  # only the real frames, end to end
         steps = g.Range(0, g.Div(g.Gather(g.Shape(x), 0), g.Gather(g.Shape(counts), 0)), 1)
