@@ -15,6 +15,7 @@ from earmark.models.catalog import File, Model
 from earmark.progress import report
 
 RETRY_PAUSES = (0.5, 1.5)  # seconds before the second and third attempts
+LONGEST_TIMEOUT = 86400  # seconds; people set huge ones to mean never, and a socket refuses any over 24 days
 _PASSING_STATUSES = (408, 429, 500, 502, 503, 504)
 
 
@@ -38,6 +39,8 @@ def download(model: Model, file: File, downloads: Path) -> Path:
         return Path(cached)
     if constants.HF_HUB_OFFLINE:
         raise DownloadError("HF_HUB_OFFLINE is set")
+    for setting in ("HF_HUB_ETAG_TIMEOUT", "HF_HUB_DOWNLOAD_TIMEOUT"):  # the hub's client prefers them to arguments
+        setattr(constants, setting, min(getattr(constants, setting), LONGEST_TIMEOUT))
     try:
         if model.host == "huggingface":
             path = _from_hub(model, file, stage)
