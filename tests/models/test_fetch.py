@@ -98,6 +98,13 @@ def test_a_failed_download_says_what_to_do(host, model, fault, cause, tmp_path):
 
 
 @either_host
+def test_timeouts_that_mean_never_do_not_stop_a_download(host, model, tmp_path, monkeypatch):
+    monkeypatch.setattr(constants, "HF_HUB_ETAG_TIMEOUT", 10**10)
+    monkeypatch.setattr(constants, "HF_HUB_DOWNLOAD_TIMEOUT", 10**10)
+    assert obtain(model, FILE, tmp_path).read_bytes() == BODY
+
+
+@either_host
 def test_with_no_network_the_only_waits_are_our_own(host, model, tmp_path, monkeypatch):
     host.shutdown()
     host.server_close()
