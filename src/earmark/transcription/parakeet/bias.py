@@ -17,7 +17,7 @@ class Bias:
 
     def __init__(self, terms: Iterable[str], pieces: Sequence[str]) -> None:
         """`pieces` are the tokens' texts."""
-        self._pieces = pieces
+        self._pieces = [*pieces, ""]  # the blank comes last
         self._terms = {f" {form}" for term in terms for form in (term, term[:1].upper() + term[1:])}
         tokens = {piece: token for token, piece in enumerate(pieces)}
         self._next: dict[str, set[int]] = {"": set()}  # for each match, the tokens that carry it on
@@ -25,11 +25,12 @@ class Bias:
             for cut in range(len(term) + 1):
                 onward = (tokens.get(term[cut:end]) for end in range(cut + 1, len(term) + 1))
                 self._next.setdefault(term[:cut], set()).update(token for token in onward if token is not None)
+        self._word_ends = {token for token, piece in enumerate(self._pieces) if not piece[:1].isalnum()}
         self.wanted = cache(self._wanted)
 
     def _wanted(self, match: str) -> tuple[Indices, Floats]:
-        """The tokens that carry `match` on or begin another term, and what each would gain."""
-        tokens = sorted(self._next[match] | self._next[""])
+        """The tokens that carry `match` on, complete it or begin another term, and what each would gain."""
+        tokens = sorted(self._next[match] | self._next[""] | (self._word_ends if match in self._terms else set()))
         return np.array(tokens, np.intp), np.array([max(self.after(match, t)[1], 0) for t in tokens], np.float32)
 
     def after(self, match: str, token: int) -> tuple[str, float]:
