@@ -45,7 +45,7 @@ class Segment(Span):
 
     speaker: str | None
     text: str
-    words: tuple[Word, ...]
+    words: tuple[Word, ...] = ()  # a segment that a person adds to the JSON may have none
     overlap: bool = False  # someone else speaks meanwhile
     speech_to_music: float | None = None  # dB; None where no music plays
     language: str | None = None  # the one that was spoken

@@ -84,6 +84,10 @@ def test_python_refuses_an_edit_of_the_wrong_form(wrong, saved):
         earmark.edit(saved, **wrong)
 
 
+def test_a_span_may_run_to_the_end(saved):
+    assert earmark.edit(saved, redact=[(4, float("inf"))]) == {saved: ['redacted 2 words in 0:04-0:07.8: "1234 now."']}
+
+
 def test_undo_in_a_folder_takes_back_one_command_and_no_other_work(saved, tmp_path):
     dialogue("S1: Nothing here.").save(tmp_path / "b.json")
     dialogue("S1: Crews again.").save(tmp_path / "deep/c.json")

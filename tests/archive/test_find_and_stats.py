@@ -104,6 +104,14 @@ def test_airtime_follows_edits_and_needs_no_words(archive):
     assert totals == {"Jörg Müller": (7, 7), "Kim": (7, 4), None: (1, None)}
 
 
+def test_a_speaker_who_is_typed_into_the_json_is_found_and_counted(archive):
+    content = json.loads((archive / "x/b.json").read_bytes())
+    content["segments"][1]["speaker"] = "Bo"
+    (archive / "x/b.json").write_text(json.dumps(content))
+    assert [hit.text for hit in earmark.find(archive, speaker="bo")] == ["Hi."]
+    assert [(row.seconds, row.words) for row in earmark.stats(archive).total if row.name == "Bo"] == [(1, 1)]
+
+
 def test_the_plot(archive):
     assert call("stats", archive, "-o", archive / "airtime.png").returncode == 0
     assert (archive / "airtime.png").read_bytes().startswith(b"\x89PNG")

@@ -136,6 +136,15 @@ def test_a_change_by_hand_becomes_an_edit(change, expected, with_history):
         assert [word.start for word in loaded.view.segments[1].words] == [5, 5.4, 5.8, 6.2, 6.6]
 
 
+def test_a_segment_that_is_added_by_hand_needs_no_words():
+    content = heard().to_dict()
+    content["segments"].append({"start": 14, "end": 15, "speaker": "Bo", "text": "Good night."})
+    assert said(saved(History.from_dict(content)).after_a_new_run(heard(shift=0.1)).view)[3] == ("Bo", "Good night.")
+    content["segments"][3]["end"] = 13
+    with pytest.raises(ResultError, match="impossible time"):
+        History.from_dict(content)
+
+
 def test_an_export_holds_no_redacted_word_and_still_carries_its_edits():
     history = History.of(heard()).adding(lambda v: redacting(v, Span(6.2, 7)), lambda v: naming(v, "S1", "Ada"))
     exported = Result.of(history.view).render("json")

@@ -63,6 +63,13 @@ def test_no_format_and_no_file_name_keeps_a_name(saved, tmp_path):
         (["Ann Lee", "Bo Lee"], "Dr Lee and bo lee", "Dr [name] and [Speaker 2]"),
         (["Иван Петров"], "Спасибо Ивану Петрову", "Спасибо [name] [name]"),
         (["王小明"], "我是王小明。小明好", "我是[Speaker 1]。[Speaker 1]好"),
+        (["王小明", "김민수"], "王先生好 김 선생님 王国", "[Speaker 1]好 [Speaker 2]님 王国"),
+        (["Al Gore", "Mai Le"], "Thanks, Al. Ms. Le, le chat.", "Thanks, [Speaker 1]. Ms. [Speaker 2], le chat."),
+        (["Andy Watt", "Tim"], "And what? What time? Time, Andi.", "And what? What time? Time, [name]."),
+        (["Ann O'Brien"], "Anns OBrien annobrien@x.org", "[name] [Speaker 1] [Speaker 1]@x.org"),
+        (["محمد", "राम"], "قال لمحمد रामजी आराम", "قال [name] [name] आराम"),
+        (["สมชาย"], "คุณสมชาย สมัคร ขาย", "คุณ[Speaker 1] สมัคร ขาย"),
+        (["Caller 12"], "Caller 12 is 12.", "[Speaker 1] is 12."),
     ],
 )
 def test_names_as_they_are_really_written(names, said, expected):
@@ -87,6 +94,23 @@ def test_an_export_without_names_stays_so_when_it_follows_an_edit(saved):
     assert call("export", saved, "--anonymize", "--no-times", "--end", "2.4", "-o", shared).returncode == 0
     earmark.edit(saved, replace={"Acme": "Apex"})
     assert shared.read_text("utf-8") == "S1: I am [Speaker 1] from Apex.\n"
+
+
+def test_an_export_follows_though_its_result_was_changed_by_hand(saved):
+    call("export", saved, "-o", saved.with_suffix(".srt"))
+    call("stats", saved, "-o", saved.with_suffix(".txt"))
+    saved.write_bytes(saved.read_bytes().replace(b"Thanks", b"Cheers"))
+    assert "tape.txt was made by another command" in call("edit", saved, "--redact", "2-2.4").stderr
+    assert "Cheers" in (text := saved.with_suffix(".srt").read_text("utf-8")) and "Acme" not in text
+
+
+@pytest.mark.parametrize("command", [["export"], ["stats"], ["find", "--text", "from"]])
+def test_no_export_or_report_takes_the_place_of_a_saved_result(command, saved, tmp_path):
+    TALK.save(other := tmp_path / "other.json")
+    earmark.edit(saved, replace={"Acme": "Apex"})
+    before, done = saved.read_bytes(), call(*command, other, "-o", saved)
+    assert done.returncode == 1 and "is a saved result" in done.stderr and saved.read_bytes() == before
+    assert [call(*command, other, "-o", tmp_path / "new.json").returncode for _ in range(2)] == [0, 0]
 
 
 @pytest.mark.parametrize(

@@ -107,7 +107,7 @@ class _Step:
         words = _words(view, lambda word: span.start <= (word.start + word.end) / 2 < span.end, but_for=id)
         if id is None or words or any(t.speaker != id and t.shared_with(span) > 0 for t in view.turns or ()):
             label = _called(view, id) if id else "a new speaker" + f", {who}" * bool(name)
-            self.lines.append(f"gave {_times(span)} to {label}" + f": {_quoted(words)}" * bool(words))
+            self.lines.append(f"gave {_times(span, view)} to {label}" + f": {_quoted(words)}" * bool(words))
             return made
         return []
 
@@ -128,9 +128,9 @@ class _Step:
         made = edits.redacting(view, span)
         words = _words(view, partial(edits.is_redacted_by, span))
         if all(word.text.strip() == edits.REDACTED for word in words):
-            logging.getLogger(__name__).warning("there is no word to redact in %s", _times(span))
+            logging.getLogger(__name__).warning("there is no word to redact in %s", _times(span, view))
             return []
-        self.lines.append(f"redacted {counted(len(words), 'word')} in {_times(span)}: {_quoted(words)}")
+        self.lines.append(f"redacted {counted(len(words), 'word')} in {_times(span, view)}: {_quoted(words)}")
         return made
 
 
@@ -165,8 +165,8 @@ def _quoted(words: Sequence[Word]) -> str:
     return '"' + " … ".join("".join(word.text for word in part).strip() for part in parts) + '"'
 
 
-def _times(span: Span) -> str:
-    times = round(span.start, 3), round(span.end, 3)
+def _times(span: Span, view: Content) -> str:
+    times = round(span.start, 3), round(min(span.end, view.duration), 3)
     return "-".join(short_clock(each) + f"{each % 1:.3f}".strip("0").rstrip(".") for each in times)
 
 

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -70,41 +71,52 @@ def export_each(
 
 
 def export_one(result: Result, path: Path, format: str, target: Path, options: ExportOptions, overwrite: bool) -> None:
-    """`result` was loaded from `path`."""
+    """Writes one format of `result`, which was loaded from `path`."""
     asked = options.changed()
     if not (target.exists() and target.samefile(path)):
-        recipe = _recipe(basis_of(path.read_bytes()), asked)
-        Output.at(target, overwrite).write_bytes(recipe, result.encode(format, **asked))
+        output = Output.at(target, overwrite)
+        output.write_bytes(_recipe(output, path, path.read_bytes(), asked), result.encode(format, **asked))
     elif format != "json" or asked:
         raise OptionError(f"{path} is the input, and would be written over")
 
 
-def _recipe(basis: str, options: Mapping[str, Any]) -> Any:
-    return {"basis": basis, "export": options} if options else basis
+def _recipe(export: Output, path: Path, saved: bytes, options: Mapping[str, Any]) -> Any:
+    """Says what an export is made from. A folder run knows its own by the hash of the result, which is `saved`."""
+    return basis_of(saved) if export.root and not options else {"of": str(path.resolve()), "export": options}
 
 
-def exports_beside(path: Path) -> Iterator[tuple[str, Output, dict[str, Any], bool]]:
-    """Yields each one's format, file and options, and whether it is known to be this result's and unedited."""
+@dataclass(frozen=True)
+class Export:
+    """A file beside a result that has its name, such as show.srt beside show.json."""
+
+    format: str
+    output: Output
+    options: dict[str, Any]  # that it was written with
+    follows: bool  # it is known to be made from this result, and nobody has edited it
+
+
+def exports_beside(path: Path) -> Iterator[Export]:
     for format in (each for each in WRITERS if each != "json"):
         output = Output.at(path.with_suffix(f".{format}"))
-        if not output.path.is_file() or output.path.samefile(path):
-            continue
-        made_from = output.last_recipe
-        options = made_from.get("export", {}) if isinstance(made_from, dict) else {}
-        follows = output.untouched and (output.root or made_from == _recipe(basis_of(path.read_bytes()), options))
-        yield format, output, options, bool(follows)
+        if output.path.is_file() and not output.path.samefile(path):
+            recipe = output.last_recipe if isinstance(output.last_recipe, dict) else {}
+            is_ours = bool(output.root) or recipe.get("of") == str(path.resolve())
+            yield Export(format, output, recipe.get("export", {}), is_ours and output.untouched)
 
 
 def refresh_exports(path: Path, old: Result, new: Result, saved: bytes) -> None:
-    """Rewrites the exports beside a result, such as show.srt beside show.json. `saved` is the new JSON.
+    """Rewrites the exports beside a result, and warns of those that it cannot. `saved` is the new JSON.
 
     Each keeps the options that it was written with, so that one without names never gains them.
     """
-    for format, output, options, follows in exports_beside(path):
+    for export in exports_beside(path):
+        output, options = export.output, export.options
         try:
-            if follows or output.path.read_bytes() == old.encode(format, **options):
-                output.write_bytes(_recipe(basis_of(saved), options), new.encode(format, **options), overwrite=True)
-                continue
-            output.check_replaceable()  # it is edited, or is another command's output
+            if export.follows or output.path.read_bytes() == old.encode(export.format, **options):
+                content = new.encode(export.format, **options)
+                output.write_bytes(_recipe(output, path, saved, options), content, overwrite=True)
+            else:
+                cause = "was made by another command" if output.untouched else "was edited, or is not earmark's"
+                raise ResultError(f"{output.path} {cause}, so it does not follow this change")
         except ResultError as error:
             logging.getLogger(__name__).warning("%s", error)

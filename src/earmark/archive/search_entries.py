@@ -14,6 +14,7 @@ import msgspec
 
 from earmark.results.content import SCHEMA, utf8
 from earmark.results.folding import bare_words
+from earmark.results.seal import Seal
 from earmark.timeline import Speaker, Turn, spans_by_speaker, total_duration
 
 _Seconds = Annotated[float, msgspec.Meta(ge=0, le=1e6)]  # `Result.load` is the judge of any other time
@@ -105,6 +106,14 @@ class _Outline(msgspec.Struct):
     speakers: tuple[Speaker, ...] | None = None
     turns: list[_Stretch] | None = None
     segments: list[_Stretch] | None = None
+    seal: str | None = None
+
+    def has_its_sealed_speakers(self) -> bool:
+        """Tells whether who speaks when is as earmark wrote it. A change by hand reaches further than it shows."""
+        if (seal := Seal.unpacked(self.seal)) is None:
+            return True
+        turns, segments = ([(s.start, s.end, s.speaker) for s in each or ()] for each in (self.turns, self.segments))
+        return turns == seal.turns and segments == [row[:3] for row in seal.segments]
 
 
 def read_entry(path: Path) -> Entry:
@@ -130,7 +139,9 @@ def read_entry(path: Path) -> Entry:
 
 def _outline(path: Path) -> _Outline:
     with suppress(OSError, ValueError, msgspec.MsgspecError, RecursionError):
-        return msgspec.json.decode(path.read_bytes(), type=_Outline)
+        outline = msgspec.json.decode(path.read_bytes(), type=_Outline)
+        if outline.has_its_sealed_speakers():
+            return outline
     from earmark.results.result import Result
 
     result = Result.load(path)  # it is slower, but it reads more, and says what is wrong

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -18,8 +19,7 @@ class SavedResult:
     def __init__(self, path: PathLike, root: Path | None = None, audio: Path | None = None) -> None:
         """`root` is the folder of a folder run, and is found if not given. `audio` is where the recording is now."""
         self.path = Path(path)
-        self.output = Output(self.path, root) if root else Output.at(self.path)
-        self.output.audio = audio
+        self.output = replace(Output(self.path, root) if root else Output.at(self.path), audio=audio, is_result=True)
 
     def lock(self) -> AbstractContextManager[object]:
         return self.output.lock()
@@ -29,7 +29,7 @@ class SavedResult:
         retyped = any(isinstance(each, Retext) for each in history.edits)
         if "seal" in history.read_from or retyped or not self.output.stamped or self.output.untouched:
             return history
-        return History(history.machine, history.view, history.steps, True, history.read_from)  # changed, but how?
+        return replace(history, fragile=True)  # it was changed by hand, and there is no seal to tell how
 
     def write(self, history: History, recipe: Any, before: History | None) -> None:
         """The caller holds the lock. The exports go first, so that a run that is killed midway does it all again."""
@@ -52,8 +52,8 @@ class SavedResult:
     def delete(self) -> None:
         """Erases the result, its words in the search index, and its unedited exports. It never touches a recording."""
         with self.lock():
-            for _, output, _, follows in exports_beside(self.path) if self.path.is_file() else ():
-                if follows:
-                    output.delete()
+            for export in exports_beside(self.path) if self.path.is_file() else ():
+                if export.follows:
+                    export.output.delete()
             self.output.delete()
         search_index.follow(self.path)

@@ -91,12 +91,20 @@ class Content:
             found = msgspec.convert(content, cls)  # it ignores keys that it does not know, so users may add their own
         except msgspec.ValidationError as error:
             raise ResultError(f"it is not a whole earmark result ({error})") from error
-        spans = chain(found.speech or (), found.music or (), found.turns or (), found.segments or ())
-        words = (word for segment in found.segments or () for word in segment.words)
-        for span in chain([Span(found.audio.start if found.audio else 0, found.duration)], spans, words):
-            if not (0 <= span.start <= LATEST and 0 <= span.end <= LATEST):  # NaN fails too
-                raise ResultError(f"it has an impossible time, from {span.start} to {span.end} seconds")
+        _check_times(found)
         return found
+
+
+def _check_times(content: Content) -> None:
+    spans = [*chain(content.speech or (), content.music or (), content.turns or (), content.segments or ())]
+    words = (word for segment in content.segments or () for word in segment.words)
+    whole = Span(content.audio.start if content.audio else 0, content.duration)
+    backwards = (span for span in spans if span.end < span.start)
+    outside = (
+        s for s in chain([whole], spans, words) if not (0 <= s.start <= LATEST and 0 <= s.end <= LATEST)
+    )  # or NaN
+    if wrong := next(chain(backwards, outside), None):
+        raise ResultError(f"it has an impossible time, from {wrong.start} to {wrong.end} seconds")
 
 
 def utf8(text: str) -> bytes:

@@ -24,7 +24,7 @@ _EMPTY = hashlib.sha256().hexdigest()  # such as mktemp leaves
 
 
 class EditedError(ResultError):
-    """A file in the way is not earmark's own work."""
+    """A file in the way holds work that earmark cannot make again."""
 
 
 @dataclass
@@ -33,6 +33,7 @@ class Output:
     root: Path | None  # of a folder run, whose stamps lie within it; those of single files lie in the cache
     overwrite: bool = False
     audio: Path | None = None  # what it is made from; the stamp keeps this path, so that the output need not
+    is_result: bool = False  # a saved result, whose place no export or report may take
 
     @classmethod
     def at(cls, path: Path, overwrite: bool = False) -> "Output":
@@ -86,11 +87,19 @@ class Output:
 
     def is_replaceable(self, *also_ours: str | None) -> bool:
         stamp = self._stamp
-        return self.overwrite or _digest(self.path) in (None, _EMPTY, stamp["new"], stamp["old"], *also_ours)
+        ours = () if self._holds_a_result else (stamp["new"], stamp["old"])
+        return self.overwrite or _digest(self.path) in (None, _EMPTY, *ours, *also_ours)
 
     def check_replaceable(self, *also_ours: str | None) -> None:
         if not self.is_replaceable(*also_ours):
-            raise EditedError(f"{self.path} was edited, or is not earmark's; --overwrite replaces it")
+            cause = "is a saved result" if self._holds_a_result else "was edited, or is not earmark's"
+            raise EditedError(f"{self.path} {cause}; --overwrite replaces it")
+
+    @property
+    def _holds_a_result(self) -> bool:
+        """A stamp from before there was a mark for it shows a result by its recipe, which has the audio's hash."""
+        stamp = self._stamp
+        return bool(stamp.get("result", self.path.suffix == ".json" and isinstance(stamp["recipe"], dict)))
 
     def write_bytes(self, recipe: Any, content: bytes, *, overwrite: bool = False) -> None:
         replace(self, overwrite=self.overwrite or overwrite).write(recipe, lambda scratch: scratch.write_bytes(content))
@@ -141,7 +150,7 @@ class Output:
         self.check_replaceable(new)
         audio = str(absolute(self.audio)) if self.audio else self._stamp.get("audio")
         stamp = {"new": new, "old": _digest(self.path), "recipe": recipe, "audio": audio, "older": self.last_recipe}
-        write_atomically(self._stamp_path, json.dumps(stamp).encode())
+        write_atomically(self._stamp_path, json.dumps(stamp | {"result": self.is_result}).encode())
 
 
 @contextmanager
