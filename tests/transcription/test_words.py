@@ -8,7 +8,7 @@ from earmark import Span, Turn, VoiceActivity, Word
 from earmark.timeline import merged, without
 from earmark.transcription.attribution import attribute, mark_overlaps
 from earmark.transcription.chunking import Window, phrases_of, plan_windows
-from earmark.transcription.reading import placed
+from earmark.transcription.reading import Reading, _gaps, placed
 from earmark.transcription.tokens import timed_words
 from earmark.transcription.whisper.features import LogMel
 from earmark.transcription.whisper.text import without_loop
@@ -93,3 +93,10 @@ def test_features_match_faster_whispers(mels, clip):
 def test_a_windows_first_word_is_not_put_on_the_end_of_the_speech_before_it():
     word = placed(Word(0, 1.2, " That", 1), Window((Turn(31.65, 37, "A"),)), [Span(28, 31.84), Span(32.56, 36)])
     assert (word.start, round(word.end, 2)) == (32.56, 32.6)
+
+
+def test_a_dictated_number_keeps_all_its_groups():
+    """Otherwise they would seem to have been skipped, and be written again."""
+    groups = [Turn(1, 2.5, "A"), Turn(3, 4.5, "A"), Turn(5.9, 7.9, "A")]  # the window leaves the last pause out
+    word = placed(Word(0.25, 6.25, " 555-014-9923", 1), window := Window(tuple(groups)), groups)
+    assert (word.start, round(word.end, 2)) == (1, 7.9) and not _gaps(Reading(window, [word], "parakeet", "en"))

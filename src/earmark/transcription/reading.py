@@ -15,6 +15,7 @@ from earmark.workers import Workers
 
 LONGEST_WORD = 1.5  # seconds; Whisper stretches a word over speech that it skips
 SECONDS_A_LETTER = 0.15  # in very slow speech
+SECONDS_A_DIGIT, SHORT_NUMBER = 1.0, 4  # with its share of the pauses; so many digits take no longer than a word
 FEWEST_LETTERS = 5.0  # for a second of voice; most speech has three times as many
 SKIPPED = 1.5  # seconds of a turn without a word that earn a second hearing
 LEAST_VOICE = 0.8  # seconds; of less, no words need be expected
@@ -118,12 +119,20 @@ class Reader:
 
 def placed(word: Word, window: Window, voiced: Sequence[Span]) -> Word:
     """On the recording's clock, and on the voice. Whisper counts the pause before a word as part of it."""
-    span = window.locate(word)
-    if parts := merged(clipped(voiced, span), gap=0.2):
+    span, longer = window.locate(word), _dictating(word)
+    if longer:  # it may straddle pauses that the window leaves out
+        first, last = (window.locate(Span(moment, moment + 0.01)) for moment in (word.start, word.end - 0.01))
+        span = Span(min(first.start, span.start), max(last.end, span.end))
+    if parts := merged(clipped(voiced, span), gap=0.2 + longer):
         if len(parts) > 1 and parts[0].start <= window.spans[0].start:
             del parts[0]  # the window opens on the end of an earlier word
         span = max(parts, key=lambda part: min(part.duration, 0.3) + part.end / 1e9)
-    return replace(word, start=max(span.start, span.end - LONGEST_WORD), end=span.end)
+    return replace(word, start=max(span.start, span.end - LONGEST_WORD - longer), end=span.end)
+
+
+def _dictating(word: Word) -> float:
+    """The seconds by which a long number, which is written as one word and spoken in groups, may outlast a word."""
+    return SECONDS_A_DIGIT * max(sum(map(str.isdigit, word.text)) - SHORT_NUMBER, 0)
 
 
 def _windows_for(model: Transcriber, phrases: Sequence[Turn]) -> list[Window]:
@@ -153,7 +162,8 @@ def _gaps(reading: Reading) -> list[Span]:
     """The long stretches of a window's phrases that no word accounts for, or all of them if it has no word."""
     if not reading.words:
         return merged(reading.window.phrases)
-    said = merged(Span(max(w.start, w.end - 0.3 - SECONDS_A_LETTER * _letters([w])), w.end) for w in reading.words)
+    longest = ((w, 0.3 + SECONDS_A_LETTER * _letters([w]) + _dictating(w)) for w in reading.words)
+    said = merged(Span(max(word.start, word.end - seconds), word.end) for word, seconds in longest)
     return [gap for gap in without(merged(reading.window.phrases), said) if gap.duration > SKIPPED]
 
 
