@@ -16,10 +16,10 @@ export class Player {
       this.follow();
     };
     audio.ontimeupdate = () => this.follow(); // a hidden tab gets no animation frames
-    // In Chromium, a video whose sound it cannot decode plays without an error, in silence.
-    audio.onplaying = () => setTimeout(() => {
-      if (audio.webkitAudioDecodedByteCount === 0 && !audio.paused && audio.readyState > 2) onProblem();
-    }, SILENCE);
+    // In Chromium, a video whose sound it cannot decode plays without an error: in silence, or at once to its end.
+    const checkForSound = () => audio.webkitAudioDecodedByteCount === 0 && onProblem();
+    audio.onplaying = () => setTimeout(() => !audio.paused && audio.readyState > 2 && checkForSound(), SILENCE);
+    audio.onended = checkForSound;
 
     this.position = h("input", { type: "range", ariaLabel: "Position", max: duration, step: "any", value: 0 });
     this.position.oninput = () => this.seek(this.position.valueAsNumber);
