@@ -3,6 +3,7 @@ import subprocess
 import sys
 import threading
 import types
+from itertools import groupby
 
 import pytest
 import soxr
@@ -27,15 +28,21 @@ def pcm(samples):
     return (samples * 32767).astype("<i2").tobytes()
 
 
-def test_names_and_words_come_soon(pipeline, interview):
-    events = feed(pipeline.stream(voices=VOICES), interview)
-    starts, said = of_kind(events, "speech_start"), of_kind(events, "utterance")
-    assert len(starts) == len(of_kind(events, "speech_end")) >= 6
+def test_names_come_soon(pipeline, interview):
+    events = feed(pipeline.stream(words=False, voices=VOICES), interview[:320000])
+    starts = of_kind(events, "speech_start")
+    assert len(starts) == len(of_kind(events, "speech_end")) >= 3
     assert all(each.heard - each.time < 0.35 for each in starts)
     for name, onset in (("Cori", 4.06), ("John", 10.65)):
         assert next(each.heard for each in of_kind(events, "speaker") if each.name == name) - onset < 3
-    assert "thousands of hours" in " ".join(words_in(" ".join(each.text for each in said if each.name == "John")))
-    assert all(each.time - 0.01 <= word.start <= each.end + 0.4 for each in said for word in each.words)
+
+
+def test_whisper_gives_final_words_alone(lite, interview):
+    events = feed(lite.stream(voices=VOICES, language="en"), interview[192000:270000])
+    (said,) = of_kind(events, "utterance")
+    assert said.name == "John" and "thousands of hours" in " ".join(words_in(said.text))
+    assert all(said.time - 0.01 <= word.start <= said.end + 0.4 for word in said.words)
+    assert not of_kind(events, "partial")
 
 
 def test_packet_sizes_change_nothing(lite, interview):
@@ -47,12 +54,12 @@ def test_packet_sizes_change_nothing(lite, interview):
 
 
 def test_a_label_outlives_five_minutes_and_memory_does_not_grow(pipeline, interview):
-    stream = pipeline.stream(words=False)
-    events = stream.push(interview) + stream.skip(300) + stream.wait()
+    stream, talk = pipeline.stream(words=False), interview[56000:320000]
+    events = stream.push(talk) + stream.skip(300) + stream.wait()
     assert len(stream._cutter._audio) < 5 * 16000 * 4
-    said = [each for each in of_kind(events + feed(stream, interview), "utterance") if each.end - each.time > 2]
-    assert [each.speaker for each in said if each.time < 100] == [each.speaker for each in said if each.time > 100]
-    assert len({each.speaker for each in said}) == 2
+    said = [each for each in of_kind(events + feed(stream, talk), "utterance") if each.end - each.time > 2]
+    for half in ([each for each in said if each.time < 100], [each for each in said if each.time > 100]):
+        assert [speaker for speaker, _ in groupby(each.speaker for each in half)] == ["S1", "S2", "S1"]
 
 
 def test_a_push_never_waits_and_nothing_is_dropped_silently(lite, interview, monkeypatch):

@@ -18,6 +18,7 @@ from earmark.files import sha256_of
 from earmark.progress import report
 from earmark.results.history import History
 from earmark.server.app import Settings, create_app
+from earmark.transcription.whisper.model import Whisper
 
 
 @pytest.fixture
@@ -68,6 +69,19 @@ def shelve(tmp_path, transcript, interview):
         return saved.path
 
     return add
+
+
+@pytest.fixture
+def remembering(monkeypatch):
+    """Whisper decodes the same clips only once, which saves most of a test's time."""
+    known, transcribe = {}, Whisper.transcribe
+
+    def remembered(self, clips, decoding):
+        if (key := (repr(decoding), *(clip.tobytes() for clip in clips))) not in known:
+            known[key] = transcribe(self, clips, decoding)
+        return known[key]
+
+    monkeypatch.setattr(Whisper, "transcribe", remembered)
 
 
 @pytest.fixture

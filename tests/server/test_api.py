@@ -14,7 +14,7 @@ def client_of(address, key="none"):
     return openai.OpenAI(base_url=f"{address}/v1", api_key=key, max_retries=0)
 
 
-def test_openais_client_reads_every_format(serve, clip, tmp_path):
+def test_openais_client_reads_every_format(serve, clip, remembering, tmp_path):
     client, file = client_of(serve(VOICES)), write_media(tmp_path / "clip.wav", clip)
 
     def ask(**options):

@@ -31,7 +31,7 @@ def comparable(events):
     return sorted(kept, key=lambda each: (each["kind"], each["time"]))
 
 
-def test_the_socket_gives_the_librarys_events(serve, lite, clip):
+def test_the_socket_gives_the_librarys_events(serve, lite, clip, remembering):
     stream = lite.stream(voices=VOICES, language="en")
     expected = stream.skip(2) + stream.push(pcm(clip)) + stream.close()
     with listen(serve(VOICES), "language=en") as socket:
