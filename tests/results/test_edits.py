@@ -159,3 +159,48 @@ def test_an_impossible_time_is_refused(time):
     content["segments"][0]["words"][0]["start"] = time
     with pytest.raises(ResultError, match="impossible time"):
         Result.from_dict(content)
+
+
+def with_a_reply(shift=0.0):
+    """S2 says "Oh yeah." while S1 says "to the"."""
+    talk = heard([*TALK[:2], ("C", TALK[2][1])], {"A": "S1", "B": "S2", "C": "S3"}, shift)
+    words = (Word(1.8 + shift, 2.2 + shift, "Oh", 0.5), Word(2.2 + shift, 2.6, "yeah.", 0.5))
+    reply = Segment(words[0].start, 2.6, "S2", "Oh yeah.", words)
+    turns, segments = (
+        (talk.turns[0], Turn(1.7, 2.7, "S2"), *talk.turns[1:]),
+        (talk.segments[0], reply, *talk.segments[1:]),
+    )
+    return replace(talk, turns=turns, segments=segments).rounded()
+
+
+@pytest.mark.parametrize("with_history", [False, True])
+@pytest.mark.parametrize(
+    ("change", "expected"),
+    [
+        (lambda c: c["segments"][1].update(speaker="Ada"), [("S1", TALK[0][1]), ("Ada", "Oh yeah.")]),
+        (lambda c: c["segments"][0].update(speaker="Ada"), [("Ada", TALK[0][1]), ("S2", "Oh yeah.")]),
+        (lambda c: c["turns"][1].update(speaker="Ada"), [("S1", TALK[0][1]), ("Ada", "Oh yeah.")]),
+        (lambda c: c["turns"][0].update(speaker="Ada"), [("Ada", TALK[0][1]), ("S2", "Oh yeah.")]),
+        (lambda c: c["segments"][1].update(text="No way."), [("S1", TALK[0][1]), ("S2", "No way.")]),
+        (lambda c: c["segments"][1].update(text="No way.", words=[]), [("S1", TALK[0][1]), ("S2", "No way.")]),
+        (lambda c: c["segments"].pop(1), [("S1", TALK[0][1])]),
+        (lambda c: c["segments"].pop(0), [("S2", "Oh yeah.")]),
+        (
+            lambda c: c["segments"].insert(2, {"start": 2.7, "end": 3.2, "speaker": "S2", "text": "Hi."}),
+            [("S1", TALK[0][1]), ("S2", "Oh yeah."), ("S2", "Hi.")],
+        ),
+    ],
+)
+def test_a_change_by_hand_spares_whoever_speaks_meanwhile(change, expected, with_history):
+    history = History.of(with_a_reply()).adding(lambda view: retexting(view, 3, "Call now.") * with_history)
+    content = json.loads(history.encode())
+    change(content)
+    loaded = History.from_dict(content)
+    assert said(loaded.view)[:-2] == said(saved(loaded).after_a_new_run(with_a_reply(0.05)).view)[:-2] == expected
+
+
+def test_an_edit_of_one_sentence_spares_whoever_speaks_meanwhile_also_in_an_export():
+    history = History.of(with_a_reply()).adding(lambda view: assigning(view, Span(1.8, 2.6), "S3"))
+    export = History.from_dict(history.view.to_dict())
+    for view in (history.view, *(each.after_a_new_run(with_a_reply(0.05)).view for each in (saved(history), export))):
+        assert said(view)[:2] == [("S1", TALK[0][1]), ("S3", "Oh yeah.")] and view.turns[0] == heard().turns[0]

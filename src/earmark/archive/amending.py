@@ -5,7 +5,7 @@ import os
 import re
 import time
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -104,8 +104,9 @@ class _Step:
         id = _speaker_meant(view, who)
         name = None if who.casefold() in NAMELESS else who
         made = edits.assigning(view, span, id) if id else editing.introducing(view, span, name, self.voices)
-        words = _words(view, lambda word: span.start <= (word.start + word.end) / 2 < span.end, but_for=id)
-        if id is None or words or any(t.speaker != id and t.shared_with(span) > 0 for t in view.turns or ()):
+        staying = {id, *(each.speaker.id for edit in made if isinstance(edit, Assign) for each in edit.spared)} - {None}
+        words = _words(view, lambda word: span.start <= (word.start + word.end) / 2 < span.end, but_for=staying)
+        if id is None or words or any(t.speaker not in staying and t.shared_with(span) > 0 for t in view.turns or ()):
             label = _called(view, id) if id else "a new speaker" + f", {who}" * bool(name)
             self.lines.append(f"gave {_times(span, view)} to {label}" + f": {_quoted(words)}" * bool(words))
             return made
@@ -154,8 +155,8 @@ def _called(view: Content, id: str) -> str:
     return f"{id} ({name})" if (name := view.speaker(id).name) else id
 
 
-def _words(view: Content, wanted: Callable[[Word], bool], but_for: str | None = None) -> list[Word]:
-    segments = (each for each in view.segments or () if but_for is None or each.speaker != but_for)
+def _words(view: Content, wanted: Callable[[Word], bool], but_for: Container[str | None] = ()) -> list[Word]:
+    segments = (each for each in view.segments or () if each.speaker not in but_for)
     return [word for each in segments for word in spaced_words(each) if wanted(word)]
 
 

@@ -13,7 +13,7 @@ from msgspec import Struct
 from earmark.errors import OptionError, ResultError
 from earmark.results.content import Content
 from earmark.results.words import differences, spaced_words, split, word_key
-from earmark.timeline import Span, Word, solos, spans_by_speaker
+from earmark.timeline import Segment, Span, Turn, Word, merged, solos, spans_by_speaker
 
 REDACTED = "[redacted]"
 REACH = 2.0  # seconds around an edit in which its words are looked for
@@ -27,6 +27,13 @@ class Voice(Struct, frozen=True):
     id: str  # in the result that was edited
     spans: tuple[Span, ...]
     within: Span  # the part of the recording that this result covered
+
+
+class Spared(Struct, frozen=True):
+    """Someone else who speaks during an edited sentence or turn. The edit leaves that speech of theirs alone."""
+
+    speaker: Voice
+    spans: tuple[Span, ...]
 
 
 class Name(Struct, frozen=True, tag="name"):
@@ -48,6 +55,7 @@ class Merge(Struct, frozen=True, tag="merge"):
 class Assign(Struct, frozen=True, tag="assign"):
     span: Span
     speaker: Voice | Literal["new", "nobody"]
+    spared: tuple[Spared, ...] = ()
 
 
 class Retext(Struct, frozen=True, tag="text"):
@@ -59,6 +67,7 @@ class Retext(Struct, frozen=True, tag="text"):
     first: str | None = None
     last: str | None = None
     after: str | None = None
+    spared: tuple[Spared, ...] = ()  # for a whole segment, which has no words at its edges to go by
 
 
 class Redact(Struct, frozen=True, tag="redact"):
@@ -99,9 +108,23 @@ def merging(view: Content, id: str, into: str) -> list[Edit]:
 
 
 def assigning(view: Content, span: Span, id: str | None) -> list[Edit]:
-    """Gives all that is said in `span` to a speaker or, with no id, to a new one."""
+    """Gives all that is said in `span` to a speaker or, with no id, to a new one.
+
+    If the span is just that of a segment or a turn, then that alone is meant, and not what others say meanwhile.
+    """
     _check_movable(view)
-    return [Assign(_checked(view, span), "new" if id is None else voice_of(view, id, ENOUGH_SPANS))]
+    spoken: list[Segment | Turn] = [*(view.segments or ()), *(view.turns or ())]
+    own = next((each.speaker for each in spoken if (each.start, each.end) == (span.start, span.end)), None)
+    speaker: Voice | Literal["new"] = "new" if id is None else voice_of(view, id, ENOUGH_SPANS)
+    return [Assign(_checked(view, span), speaker, others_during(view, span, own))]
+
+
+def others_during(view: Content, span: Span, own: str | None) -> tuple[Spared, ...]:
+    """Lists who speaks in `span` besides the speaker `own`. If that is not known, it lists nobody."""
+    spoken: list[Segment | Turn] = [*(view.segments or ()), *(view.turns or ())] if own else []
+    inside = [each for each in spoken if each.end > span.start and each.start < span.end and each.speaker != own]
+    times = {s.id: merged(each.within(span) for each in inside if each.speaker == s.id) for s in view.speakers or ()}
+    return tuple(Spared(voice_of(view, id, ENOUGH_SPANS), tuple(spans)) for id, spans in times.items() if spans)
 
 
 def retexting(view: Content, index: int, text: str) -> list[Edit]:

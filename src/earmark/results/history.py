@@ -15,7 +15,7 @@ import msgspec
 
 from earmark.errors import ResultError
 from earmark.files import PathLike
-from earmark.results.by_hand import as_written, edits_by_hand
+from earmark.results.by_hand import as_written, edits_by_hand, marks_as_edits
 from earmark.results.content import Content, plain, utf8
 from earmark.results.edits import Edit
 from earmark.results.overlay import applied
@@ -101,7 +101,8 @@ class History:
             raise ResultError(f"its history of edits is damaged ({error})") from error
         present = found.seal()
         fragile = stored.fragile or _has_users_fields(content) or bool(seal and seal.rest != present.rest)
-        written, marked = as_written(found, seal, has_history="history" in content)
+        written = as_written(found, seal)
+        written, marked = (written, ()) if "history" in content else marks_as_edits(written)
         machine = replace(written, **{name: own for name in _LISTS if (own := getattr(stored, name)) is not None})
         history = cls(machine, found, stored.steps + (marked,) * bool(marked), fragile, content)
         if seal in (None, present) and all(spells_its_words(each) for each in found.segments or () if each.words):

@@ -1,6 +1,6 @@
 """Lays people's edits over the machine's output. An edit to a part that a result does not cover changes nothing."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import reduce
 from itertools import count, groupby
@@ -16,6 +16,7 @@ from earmark.results.edits import (
     Name,
     Redact,
     Retext,
+    Spared,
     Voice,
     heard_alone,
     is_redacted_by,
@@ -38,6 +39,7 @@ from earmark.timeline import (
 )
 
 C = TypeVar("C", bound=Content)
+Times = Mapping[str | None, Sequence[Span]]  # by speaker id
 
 SAME_SPEAKER = 0.7  # of a speaker's time must lie in a voice's spans, for them to be that voice
 SCRAP = 0.25  # seconds; less of a turn than this is not left behind when the rest moves
@@ -80,7 +82,7 @@ def _as_speakers(view: C, voice: Voice) -> tuple[C, list[str]]:
     if heirs or not view.turns or not shared_duration(voice.spans, merged(view.turns)):
         return view, heirs
     id = _unused_id(view)
-    return _moved(view, voice.spans, id), [id]
+    return _moved(view, voice.spans, id, {}), [id]
 
 
 def _main_speaker(view: Content, voice: Voice) -> str | None:
@@ -124,35 +126,43 @@ def _assigned(view: C, edit: Assign) -> C:
         left = [Turn(s.start, s.end, turn.speaker) for turn in view.turns for s in without([turn], [edit.span])]
         return _tidied(view, left, view.segments or (), None)
     id = _main_speaker(view, edit.speaker) if isinstance(edit.speaker, Voice) else None
-    return _moved(view, [edit.span.within(covered)], id or _unused_id(view))
+    return _moved(view, [edit.span.within(covered)], id or _unused_id(view), _spared_in(view, edit.spared))
 
 
-def _moved(view: C, spans: Sequence[Span], id: str) -> C:
+def _spared_in(view: Content, spared: Iterable[Spared]) -> Times:
+    """Returns the times that an edit leaves alone, by the ids that their speakers have in this run."""
+    return {id: each.spans for each in spared if (id := _main_speaker(view, each.speaker))}
+
+
+def _moved(view: C, spans: Sequence[Span], id: str, spared: Times) -> C:
     """Gives the turns and the words in the ordered, disjoint `spans` to a speaker, who may be new."""
+    reduced = {speaker: without(spans, own) for speaker, own in spared.items()}
     turns: list[Turn] = []
     for turn in view.turns or ():
-        if not total_duration(clipped(spans, turn)):
+        taken = reduced.get(turn.speaker, spans)
+        if not total_duration(clipped(taken, turn)):
             turns.append(turn)
             continue
-        left = [part for part in without([turn], spans) if part.duration >= SCRAP]
+        left = [part for part in without([turn], taken) if part.duration >= SCRAP]
         turns += [Turn(part.start, part.end, turn.speaker) for part in left]
         turns += [Turn(part.start, part.end, id) for part in without([turn], left)]
-    heard = merged(turns)
+    heard = merged(turn for turn in turns if turn.speaker not in spared)
     turns += [Turn(span.start, span.end, id) for span in spans if not total_duration(clipped(heard, span))]
+    segments = [part for s in view.segments or () for part in _given_to(id, s, reduced.get(s.speaker, spans))]
+    return _tidied(view, turns, segments, id)
+
+
+def _given_to(id: str, segment: Segment, spans: Sequence[Span]) -> list[Segment]:
+    """Splits a segment, so that the words whose middles lie in `spans` are another speaker's."""
 
     def moves(word: Word) -> bool:
         middle = (word.start + word.end) / 2
         return bool(clipped(spans, Span(middle, middle + 1e-6)))
 
-    segments: list[Segment] = []
-    for segment in view.segments or ():
-        if not clipped(spans, segment) or not any(map(moves, words := spaced_words(segment))):
-            segments.append(segment)
-            continue
-        for moved, run in groupby(words, moves):
-            part = with_words(segment, list(run))
-            segments.append(replace(part, speaker=id, edited=True) if moved else part)
-    return _tidied(view, turns, segments, id)
+    if not clipped(spans, segment) or not any(map(moves, words := spaced_words(segment))):
+        return [segment]
+    parts = [(moved, with_words(segment, list(run))) for moved, run in groupby(words, moves)]
+    return [replace(part, speaker=id, edited=True) if moved else part for moved, part in parts]
 
 
 def _tidied(view: C, turns: Sequence[Turn], segments: Sequence[Segment], grown: str | None) -> C:
@@ -184,14 +194,20 @@ def _all_retexted(view: C, edits: Sequence[Retext]) -> C:
 def _retexted(view: C, edit: Retext) -> C:
     if view.segments is None or not (view.audio.start if view.audio else 0) <= edit.span.start <= view.duration:
         return view
-    around = words_near(view, edit.span)
+    spared = _spared_in(view, edit.spared)
+
+    def is_spared(segment: Segment) -> bool:
+        inside = segment.within(edit.span)
+        return shared_duration([inside], spared.get(segment.speaker, ())) > inside.duration / 2
+
+    around = [(n, word) for n, word in words_near(view, edit.span) if not (spared and is_spared(view.segments[n]))]
     first, last = _located(edit, [word for _, word in around])
     new = timed(edit.text, [word for _, word in around[first:last]], edit.span)
     owners = around[first:last] or [
         o for o in around[max(first - 1, 0) : first + 1] if o[1].shared_with(edit.span) >= 0
     ]
     if new and not owners:  # this run has no words here
-        turn = max(view.turns or (), key=edit.span.shared_with, default=None)
+        turn = max((t for t in view.turns or () if t.speaker not in spared), key=edit.span.shared_with, default=None)
         added = with_words(Segment(0, 0, turn.speaker if turn else None, "", (), edited=True), new)
         return replace(view, segments=tuple(sorted([*view.segments, added], key=lambda segment: segment.start)))
     placed = [(max(owners, key=lambda owner: owner[1].shared_with(word))[0], word) for word in new]
