@@ -54,6 +54,19 @@ def test_edits_mean_the_same_for_another_model(shift):
     assert "551" not in again.segments[2].text and "[redacted]" in again.segments[2].text
 
 
+@pytest.mark.parametrize("shift", [-1.5, -0.25, 0.25, 1.5])
+def test_a_redaction_hides_its_words_and_no_neighbour_wherever_another_run_times_them(shift):
+    history = History.of(heard()).adding(lambda view: redacting(view, Span(6.2, 6.6)))
+    texts = [text for _, text in said(saved(history).after_a_new_run(heard(shift=shift)).view)]
+    assert "Corey" not in texts[1] and (abs(shift) > 1 or texts[1] == "My name is [redacted] Smith.")
+
+
+def test_a_word_that_takes_no_time_is_redacted_at_the_edge_of_a_span():
+    segment = Segment(1, 2, None, "Pin 1234", (Word(1, 2, "Pin", 0.5), Word(2, 2, "1234", 0.5)))
+    history = History.of(Result(source=None, duration=3, segments=(segment,)))
+    assert history.adding(lambda view: redacting(view, Span(1, 2))).view.segments[0].text == "[redacted]"
+
+
 def test_a_named_voice_is_taken_out_of_a_speaker_that_swallowed_it():
     history = History.of(heard()).adding(lambda view: naming(view, "S2", "Cori"))
     view = history.after_a_new_run(heard(ids={"A": "S1", "B": "S1"})).view

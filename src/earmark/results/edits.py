@@ -71,9 +71,12 @@ class Retext(Struct, frozen=True, tag="text"):
 
 
 class Redact(Struct, frozen=True, tag="redact"):
+    """Hides what is said in a span. The words that it hid, and those beside them, place it in another run."""
+
     span: Span
     before: str | None = None
     after: str | None = None
+    hidden: tuple[str, ...] = ()
 
 
 class Command(Struct, frozen=True, tag="command"):
@@ -164,12 +167,13 @@ def redacting(view: Content, span: Span) -> list[Edit]:
     if not inside:
         return [Redact(span)]
     whole = _extent([span, *(around[n] for n in inside)])
-    return [Redact(whole, _key_at(around, inside[0] - 1), _key_at(around, inside[-1] + 1))]
+    hidden = tuple(word_key(around[n].text) for n in inside)
+    return [Redact(whole, _key_at(around, inside[0] - 1), _key_at(around, inside[-1] + 1), hidden)]
 
 
 def is_redacted_by(span: Span, word: Word) -> bool:
-    """A quarter of a word is enough, since word times are rough."""
-    return word.shared_with(span) > word.duration / 4 or span.start < word.start <= word.end < span.end
+    """A quarter of a word is enough, since word times are rough. Some words take no time at all."""
+    return word.shared_with(span) > word.duration / 4 or span.start <= word.start <= word.end <= span.end
 
 
 def voice_of(view: Content, id: str, most: int | None = None) -> Voice:

@@ -44,6 +44,7 @@ Times = Mapping[str | None, Sequence[Span]]  # by speaker id
 SAME_SPEAKER = 0.7  # of a speaker's time must lie in a voice's spans, for them to be that voice
 SCRAP = 0.25  # seconds; less of a turn than this is not left behind when the rest moves
 EDGE_WORD = 0.8  # seconds of mismatch that one matching word at an edit's edge makes up for
+DRIFT = 0.4  # seconds by which two runs may differ about when a word is said
 SAME_WORD = 10.0  # the same, for a word that also has the very time that the edit has
 
 
@@ -218,23 +219,40 @@ def _retexted(view: C, edit: Retext) -> C:
 
 def _redacted(view: C, edit: Redact) -> C:
     around = words_near(view, edit.span)
-    first, last = _located(Retext(edit.span, "", edit.before, after=edit.after), [word for _, word in around])
-
-    def place(number: int) -> tuple[int, bool]:
-        index, word = around[number]
-        placed_there = (
-            first <= number < last and (edit.before or edit.after) and word.shared_with(edit.span) > -EDGE_WORD / 2
-        )
-        return index, bool(placed_there) or is_redacted_by(edit.span, word)
-
-    words, changed = [], set()
-    for (index, hidden), numbers in groupby(range(len(around)), place):
+    hidden, words, changed = _hidden_by(edit, [word for _, word in around]), [], set()
+    for (index, hides), numbers in groupby(range(len(around)), lambda n: (around[n][0], n in hidden)):
         run = [around[number][1] for number in numbers]
-        if hidden:
+        if hides:
             run = [Word(run[0].start, max(word.end for word in run), f" {REDACTED}", 1.0)]
             changed.add(index)
         words += [(index, word) for word in run]
     return _rewritten(view, words, changed)
+
+
+def _hidden_by(edit: Redact, words: Sequence[Word]) -> set[int]:
+    """Finds the words that a redaction means: those in its time, and those between the words that stood beside it.
+
+    Word times differ between runs, so those two neighbours may now reach into its time. They are spared if they are
+    surely the same words.
+    """
+    in_its_time = {n for n, word in enumerate(words) if is_redacted_by(edit.span, word)}
+    if not edit.hidden:
+        return in_its_time
+    keys = [word_key(word.text) for word in words]
+    first, last = _located(Retext(edit.span, "", edit.before, edit.hidden[0], edit.hidden[-1], edit.after), words)
+    missing = set(edit.hidden) - set(keys[first:last])  # a run that times them very differently has them just outside
+    while first and keys[first - 1] in missing:
+        first -= 1
+    while last < len(words) and keys[last] in missing:
+        last += 1
+    between = {n for n in range(first, last) if keys[n] in edit.hidden or words[n].shared_with(edit.span) > -DRIFT}
+
+    def is_neighbour(n: int, key: str | None, edge: float) -> bool:
+        is_same = 0 <= n < len(words) and keys[n] == key and key not in edit.hidden
+        return is_same and words[n].shared_with(Span(edge, edge)) > -DRIFT
+
+    sides = (first - 1, edit.before, edit.span.start), (last, edit.after, edit.span.end)
+    return between | (in_its_time - {n for n, key, edge in sides if is_neighbour(n, key, edge)})
 
 
 def _located(edit: Retext, words: Sequence[Word]) -> tuple[int, int]:
