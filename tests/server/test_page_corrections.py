@@ -114,6 +114,10 @@ def test_another_speakers_name_moves_one_paragraph(page, serve, shelve, voices):
     names = page.locator(".transcript .name")
     expect(names).to_have_text(["Cori", "John"] * 3)
     names.first.click()
+    answer(page, "cori")
+    expect(page.locator(".status")).to_have_text("Saved")
+    expect(lanes(page)).to_have_text(["Cori", "John"])
+    names.first.click()
     answer(page, "john")
     expect(names).to_have_text(["John", "Cori", "John", "Cori", "John"])
     assert samples(voices) == before

@@ -70,7 +70,7 @@ def test_a_refused_sample_changes_nothing(saved, voices):
     ("maker", "expected"),
     [
         (partial(rejecting, id="S2"), {"Cori": 3, "John": 2}),
-        (partial(assigning, span=Span(11, 13), id="S1"), {"Cori": 3, "John": 2}),
+        (partial(assigning, span=Span(12, 38), id="S1"), {"Cori": 3, "John": 2}),
         (partial(merging, id="S2", into="S1"), {"Cori": 4, "John": 2}),
     ],
 )
@@ -78,6 +78,21 @@ def test_other_edits_reach_the_sample_too(maker, expected, saved, voices):
     voices.name_speaker("Cori", saved, "S1"), voices.name_speaker("John", saved, "S2")
     edit(saved, maker, voices=voices)
     assert counts(voices) == expected
+
+
+def test_speech_that_is_given_to_another_speaker_is_cut_out_of_the_sample(saved, empty, lite):
+    empty.name_speaker("John", saved, "S2")
+    john = empty.person("John")
+    whole = empty.audio(john.samples[0].id)
+    edit(saved, partial(assigning, span=Span(10, 17), id="S1"), voices=empty)
+    (sample,) = empty.person(john.id).samples
+    left = empty.audio(sample.id)
+    assert 5 < john.samples[0].seconds - sample.seconds < 7
+    assert whole.tobytes().find(left[:16000].tobytes()) // 4 == pytest.approx(len(whole) - len(left), abs=10)
+    assert lite.identify(VOICES / "John/1.opus", voices=empty).speakers[0].name == "John"
+    undo(saved, voices=empty)
+    assert empty.person(john.id).samples == (sample,)
+    assert undo(saved, voices=empty) and counts(empty) == {}
 
 
 def test_merges_are_undone_in_any_order(tmp_path):

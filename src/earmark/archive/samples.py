@@ -1,17 +1,23 @@
 """Keeps the voice samples that were cut from a result's speakers in step with people's corrections of that result."""
 
 import logging
+from dataclasses import replace
+from itertools import accumulate
 
+import numpy as np
+
+from earmark.audio.samples import RATE
 from earmark.identification.voiceprints import CLIP_EXCERPTS, excerpts_of
 from earmark.results.content import Content
 from earmark.results.edits import heard_alone
 from earmark.results.history import History
 from earmark.results.overlay import SAME_SPEAKER
-from earmark.timeline import Speaker, shared_duration, spans_by_speaker, total_duration
-from earmark.voices.library import Library, Origin, Owner
+from earmark.timeline import Span, Speaker, clipped, merged, shared_duration, spans_by_speaker, total_duration
+from earmark.voices.library import Library, NewSample, Origin, Owner
 from earmark.voices.names import name_key
 
-SPOILT = 0.5  # seconds; a sample goes once so much of it is said to be another speaker's
+SPOILT = 0.5  # seconds; once so much of a sample is said to be another speaker's, it is cut out
+LEAST_LEFT = 2.0  # seconds; of less, no sample is kept
 
 
 def origin_of(view: Content, id: str, owner: Owner | None) -> Origin | None:
@@ -33,8 +39,10 @@ def follow_edits(library: Library, old: History, new: History) -> None:
     """Gives each sample to the person whom its speech now belongs to, and erases it if that is nobody."""
     for sample, origin in library.origins(_recording_of(new.view)).items():
         (before, seconds_before), (after, seconds) = _heard_in(origin, old.view), _heard_in(origin, new.view)
-        if seconds < seconds_before - SPOILT:
-            give(library, sample, None)
+        if before and seconds < seconds_before - SPOILT:
+            stays = before in (new.view.speakers or ()) and [t for t in new.view.all_turns() if t.speaker == before.id]
+            if not _trim(library, sample, origin, merged(stays or ())):
+                give(library, sample, None)
         elif before and after and (before.name, before.corrected) != (after.name, after.corrected):
             give(library, sample, _owner(origin, new))
 
@@ -44,6 +52,26 @@ def give(library: Library, sample: str, owner: Owner | None) -> None:
     if former := library.give(sample, owner):
         outcome = f"is now {owner.name}'s" if owner else "is erased"
         logging.getLogger(__name__).warning("%s's voice sample from this speaker %s", former, outcome)
+
+
+def _trim(library: Library, id: str, origin: Origin, speech: list[Span]) -> bool:
+    """Keeps only the part of a sample that lies in `speech`, and tells whether enough did. It needs no recording."""
+    offsets = accumulate((span.duration for span in origin.spans), initial=0.0)  # the sample is its spans, joined
+    parts = [
+        (part, offset - span.start)
+        for span, offset in zip(origin.spans, offsets, strict=False)
+        for part in clipped(speech, span)
+    ]
+    if total_duration(left := tuple(part for part, _ in parts)) < LEAST_LEFT:
+        return False
+    person, old = next((person, each) for person in library.people() for each in person.samples if each.id == id)
+    whole = library.audio(id)
+    audio = np.concatenate(
+        [whole[round((p.start + shift) * RATE) : round((p.end + shift) * RATE)] for p, shift in parts]
+    )
+    library.add(person.name, [NewSample(audio, old.source, old.sung, old.added, replace(origin, spans=left))])
+    library.remove(person.id, id)
+    return True
 
 
 def _owner(origin: Origin, history: History) -> Owner | None:

@@ -144,7 +144,8 @@ export class Editor {
     if (!words.length || !this.state.result.turns) return;
     const [start, end] = [words[0].start, Math.max(...words.map((word) => word.end))];
     const quote = words.map((word) => word.textContent).join(" ");
-    this.chooseSpeaker(words[0].closest(".sentence").segment.speaker, { start, end, what, quote });
+    const [first, ...others] = new Set(words.map((word) => word.closest(".sentence").segment.speaker));
+    this.chooseSpeaker(first, { start, end, what, quote, mixed: others.length > 0 });
   }
 
   /** Asks who a speaker is or, with a `part` of what they say, who says that. */

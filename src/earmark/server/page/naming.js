@@ -24,21 +24,24 @@ function describe(speaker, seconds) {
   ].filter(Boolean).join(" ");
 }
 
-/** `part` is {start, end, what, quote}. Without it, the question is about all that the speaker `id` says. */
+/** `part` is {start, end, what, quote, mixed: whether it has several speakers}. Without it, the question is about all that the speaker `id` says. */
 export function askWhoSpeaks(editor, id, part) {
   const { viewer } = editor;
   const speaker = viewer.speakers.get(id) ?? { id };
   const others = [...viewer.speakers.values()].filter((each) => each.id !== id);
+  const offered = part?.mixed ? [...viewer.speakers.values()] : others;
   const [name, nameRow] = nameField(part ? "" : (speaker.name ?? ""));
   const [partly, wholly] = [part, !part].map((checked) => h("input", { type: "radio", name: "scope", checked: Boolean(checked) }));
   const enrol = h("input", { type: "checkbox", checked: server.about.editable_voices });
   const enrolRow = choice(enrol, "Remember this voice, to name it in other recordings. Make sure that they agree.");
-  const target = () => others.find((each) => [nameOf(each), each.id].some((called) => keyOf(called) === keyOf(name.value)));
+  const isMeant = (each) => [nameOf(each), each.id].some((called) => called && keyOf(called) === keyOf(name.value));
+  const target = () => others.find(isMeant);
   const span = part && { start: part.start, end: part.end };
 
   function change(force) {
     const other = target();
-    if (partly.checked) return { kind: "assign", ...span, ...(other ? { speaker: other.id } : { name: name.value }) };
+    const known = other ?? (id && isMeant(speaker) && speaker); // a selection may begin in their words, and go on in another's
+    if (partly.checked) return { kind: "assign", ...span, ...(known ? { speaker: known.id } : { name: name.value }) };
     if (other) return { kind: "merge", speaker: id, into: other.id };
     return { kind: "name", speaker: id, name: name.value, enroll: enrol.checked, force };
   }
@@ -63,7 +66,7 @@ export function askWhoSpeaks(editor, id, part) {
       h("div", { className: "about" }, button([icon("play"), "Listen"], listen),
         part?.quote ? h("q", { dir: "auto" }, part.quote) : h("p", { className: "soft" }, describe(speaker, lengthOf(viewer.turnsOf(id))))),
       nameRow,
-      others.length > 0 && h("div", { className: "row chips" }, others.map((other) => nameTag("button", other, { type: "button", onclick: pick(other) }))),
+      offered.length > 0 && h("div", { className: "row chips" }, offered.map((other) => nameTag("button", other, { type: "button", onclick: pick(other) }))),
       part && id && h("div", { className: "scope" }, choice(partly, `Only this ${part.what}`), choice(wholly, `Everything that ${nameOf(speaker)} says`)),
       enrolRow, forPart, forWhole,
     ],
@@ -83,7 +86,7 @@ export function askWhoSpeaks(editor, id, part) {
   let chosen = !part || part.what !== "paragraph" || Boolean(speaker.name);
   function explain(event) {
     chosen ||= event?.target.name === "scope";
-    if (!chosen) (name.value && !target() ? wholly : partly).checked = true;
+    if (!chosen) (name.value && !target() && !isMeant(speaker) ? wholly : partly).checked = true;
     const { kind } = change();
     confirm.textContent = { assign: `Move this ${part?.what}`, merge: `Merge with ${target() && nameOf(target())}`, name: "Save name" }[kind];
     enrolRow.hidden = kind !== "name" || !server.about.editable_voices;

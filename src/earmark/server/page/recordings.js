@@ -66,7 +66,7 @@ export async function showRecordings({ signal }) {
 
   await watch("changes", signal, async () => {
     all = (await get("jobs", signal)).filter((job) => job.state === "done").reverse();
-    summary.textContent = `${counted(all.length, "recording")} · ${span(all.reduce((sum, job) => sum + job.duration, 0))}`;
+    summary.textContent = !all.length ? "None is finished yet." : `${counted(all.length, "recording")} · ${span(all.reduce((sum, job) => sum + job.duration, 0))}`;
     draw();
     drawTasks();
   });
