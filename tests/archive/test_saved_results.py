@@ -218,6 +218,14 @@ def test_clips_again_loses_no_clip_and_no_edit(saved, tmp_path):
     assert not (tmp_path / "set" / first["file_name"]).exists()
 
 
+def test_two_transcripts_of_one_recording_give_no_clips(saved):
+    shutil.copy(saved, "before.json")
+    earmark.edit(saved, redact=[(10, 17)])
+    failures = []
+    assert earmark.clips(".", "set", keep_music=True, on_error=failures.append) == []
+    assert ["another transcript of the same recording" in str(each) for each in failures] == [True, True]
+
+
 def test_a_translation_gives_no_clips(saved):
     replace(Result.load(saved), options={"task": "transcribe", "translate": True}).save(saved)
     with pytest.raises(earmark.ResultError, match="translation"):

@@ -131,6 +131,17 @@ def test_every_kind_of_result_takes_every_option(result):
     assert Result.from_dict(json.loads(result.render("json", start=1, end=3, anonymize=True))).duration == 3
 
 
+def test_speakers_with_one_name_are_one_person():
+    result = dialogue("S1: Hi, Bo.", "S2: Hi.", "S3: Bye.", names=["Ann", "Bo", "Bo"])
+    assert "**Speakers:** Ann, Bo\n" in result.render("md")
+    assert result.render("txt", anonymize=True, times=False) == "S1: Hi, [Speaker 2].\nS2: Hi.\nS2: Bye.\n"
+
+
+def test_exports_into_a_folder_among_the_results_are_not_exported_again(saved):
+    first, second = (earmark.export(saved.parent, "json", saved.parent / "copies") for _ in range(2))
+    assert first == second == [saved.parent / "copies" / saved.name]
+
+
 def test_a_quote_keeps_the_recordings_times(saved):
     quoted = call("export", saved, "--start", "0:02", "--end", "3.2").stdout
     assert quoted == "[00:00:02.000 - 00:00:02.400] Zoë Müller: Acme.\n[00:00:02.400 - 00:00:03.200] S2: Thanks, Zoe.\n"

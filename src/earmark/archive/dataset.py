@@ -2,9 +2,13 @@
 
 import difflib
 import re
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import groupby
 from pathlib import Path
+
+import msgspec
 
 from earmark.archive.clip_index import LOCK, Clip, ClipIndex
 from earmark.archive.originals import original_audio
@@ -18,14 +22,10 @@ from earmark.pipeline.analysis import Analysis
 from earmark.pipeline.request import selection_of
 from earmark.pipeline.speech_exports import write_mono
 from earmark.progress import Progress, reporting
-from earmark.results.content import Content
+from earmark.results.content import Content, Provenance
 from earmark.results.edits import REDACTED, Redact
 from earmark.results.history import History
-from earmark.timeline import (
-    Span,
-    channel_of,
-    merged,
-)
+from earmark.timeline import Span, channel_of, merged
 from earmark.voices.names import name_key
 
 
@@ -52,6 +52,7 @@ def clips(
     folder, files, engine = Path(output), result_files(results), Engine(Setup(threads=threads))
     choice = _Choice(min_seconds, max_seconds, speaker, keep_overlap, keep_music)
     labels: set[str] = set()
+    rivals = _rivals_among(files)
 
     def cut(path: Path) -> tuple[str, list[Clip], list[Span]]:
         history = History.load(path)
@@ -60,6 +61,8 @@ def clips(
             raise ResultError("it needs both words and speakers; make it with `earmark transcribe`")
         if result.options.get("translate"):
             raise ResultError("its text is a translation, and not what is heard; transcribe it without --translate")
+        if other := next((each for each in rivals.get(path, ()) if _contradicts(result, each)), None):
+            raise ResultError(f"{other} is another transcript of the same recording; give only one of the two")
         labels.update(result.label(each.id) for each in result.speakers or ())
         with opened(original_audio(result, path, audio, force=trust_audio), selection_of(result)) as source:
             # File names are only digits and a to f: the loader makes splits of those with test or dev in them.
@@ -120,6 +123,26 @@ class _Choice:
         silero = engine.speech_finder().find(source.mono(channel)).scores
         phrases = phrases_of(result, silero, merged([*music, *redacted]), self.keep_overlap)
         return [p for p in packed(phrases, self.min_seconds, self.max_seconds) if self.wants(result.label(p.speaker))]
+
+
+class _Origin(msgspec.Struct):
+    audio: Provenance | None = None
+
+
+def _rivals_among(files: Sequence[Path]) -> dict[Path, list[Path]]:
+    """Returns, for each result, the others of the same recording. Their clips would have the same names."""
+    same: dict[tuple[str, int | None], list[Path]] = {}
+    for path in files:
+        with suppress(OSError, msgspec.MsgspecError, RecursionError):  # loading it will say what is wrong
+            if audio := msgspec.json.decode(path.read_bytes(), type=_Origin).audio:
+                same.setdefault((audio.sha256, audio.track), []).append(path)
+    return {path: [each for each in paths if each != path] for paths in same.values() for path in paths}
+
+
+def _contradicts(result: Content, path: Path) -> bool:
+    """Tells whether the result at `path` has other words for any of the same time."""
+    other = History.load(path).view
+    return other.segments not in (None, result.segments) and other.covered.shared_with(result.covered) > 0
 
 
 def _redacted_in(history: History) -> list[Span]:

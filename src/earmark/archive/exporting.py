@@ -51,7 +51,7 @@ def export_each(
     if folder.is_file():
         raise OptionError(f"{folder} is a file, and this call needs a folder")
     given = given_paths(results)
-    files = result_files(given)
+    files = result_files(given, skip=folder)
     place_of = places_below(folder, given)
 
     def write(path: Path) -> tuple[Path, list[Path]]:

@@ -64,5 +64,4 @@ def _guessed(result: Content) -> dict[str, Any]:
     """Says enough to tell what a result holds, but never matches a request."""
     kinds = ("transcribe", result.segments), ("diarize", result.turns), ("identify", result.speakers)
     task = next((task for task, part in kinds if part is not None), "detect_speech")
-    start = result.audio.start if result.audio else 0
-    return {"task": task, "diarize": result.turns is not None, "start": start, "end": result.duration}
+    return {"task": task, "diarize": result.turns is not None, "start": result.covered.start, "end": result.duration}

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from earmark.errors import FATAL, EarmarkError, ResultError
-from earmark.files import PathLike, walk
+from earmark.files import PathLike, names_below
 from earmark.progress import tracked
 from earmark.workers import Workers
 
@@ -22,13 +22,20 @@ def given_paths(results: Results) -> list[Path]:
     return [Path(each) for each in ([results] if isinstance(results, str | os.PathLike) else results)]
 
 
-def result_files(results: Results) -> list[Path]:
+def names_in(folder: Path, skip: Path | None = None) -> Iterator[str]:
+    """Yields the relative names of the JSON files below a folder, but not of those below `skip`."""
+
     def refuse(error: OSError) -> None:
         raise ResultError(f"cannot read {error.filename}: {error.strerror}") from error
 
+    return names_below(folder, ".json", skip=skip, on_error=refuse)
+
+
+def result_files(results: Results, *, skip: Path | None = None) -> list[Path]:
+    """Lists the files that `results` stands for, each once. `skip` is a folder for outputs, which is not searched."""
     files: dict[str, Path] = {}
     for top in given_paths(results):
-        for path in (p for p in walk(top, on_error=refuse) if p.suffix.lower() == ".json") if top.is_dir() else [top]:
+        for path in (top / name for name in names_in(top, skip)) if top.is_dir() else [top]:
             files.setdefault(os.path.realpath(path), path)
     if not files:
         raise ResultError("found no JSON result")
@@ -41,7 +48,7 @@ def for_each(
     on_error: OnError,
     threads: int = 1,
 ) -> Iterator[T]:
-    """In order."""
+    """Yields what `work` gives for each file, in their order. A failure goes to `on_error`, with the file's name."""
 
     def attempt(path: Path) -> T | EarmarkError:
         try:

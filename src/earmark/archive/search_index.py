@@ -19,10 +19,10 @@ from pathlib import Path
 
 import msgspec
 
-from earmark.archive.saved import OnError, Results, for_each, given_paths
+from earmark.archive.saved import OnError, Results, for_each, given_paths, names_in
 from earmark.archive.search_entries import Entry, Recording, Transcript, read_entry
 from earmark.errors import EarmarkError, ResultError
-from earmark.files import absolute, cache_folder, names_below
+from earmark.files import absolute, cache_folder
 
 FILE_NAME = ".earmark-search.db"
 VERSION = 1  # an index of any other version is built again
@@ -144,17 +144,13 @@ def follow(path: Path) -> None:
 
 def _groups(results: Results) -> list[tuple[Path, _Files, bool]]:
     """Returns folders, each with its files and whether those are all that it has. No file comes twice."""
-
-    def refuse(error: OSError) -> None:
-        raise ResultError(f"cannot read {error.filename}: {error.strerror}") from error
-
     groups: list[tuple[Path, _Files, bool]] = []
     seen: set[object] = set()
     for (folder, whole), paths in groupby(
         given_paths(results), lambda p: (p, True) if p.is_dir() else (p.parent, False)
     ):
         files, prefix = {}, str(folder / "_")[:-1]
-        for name in names_below(folder, ".json", on_error=refuse) if whole else (each.name for each in paths):
+        for name in names_in(folder) if whole else (each.name for each in paths):
             status = _status(prefix + name)
             identity = (
                 (status.st_dev, status.st_ino) if status and status.st_nlink == 1 else os.path.realpath(prefix + name)

@@ -7,16 +7,12 @@ from earmark.results.content import Content
 from earmark.results.mentions import SOMEONE, Mentions
 from earmark.results.rows import spelled_out
 from earmark.results.words import spaced_words, timed
-from earmark.timeline import Segment, Speaker
+from earmark.timeline import Segment, Speaker, Turn
 
 
 def anonymous(result: Content) -> Content:
     """Lists what is kept, and not what is dropped, so that a field added later cannot leak."""
-    spans = [*(result.turns or ()), *(result.segments or ())]
-    used = dict.fromkeys([*(each.id for each in result.speakers or ()), *(each.speaker for each in spans)])  # type: ignore[attr-defined]
-    ids = {id: id for id in used if id}
-    if not all(re.fullmatch(r"S\d+", id) for id in ids):  # someone has typed names in their place
-        ids = {id: f"S{number}" for number, id in enumerate(ids, 1)}
+    ids = _new_ids(result)
     called = [(each.name, each.id) for each in result.speakers or () if each.name]
     called += [(id, id) for id in ids if not re.fullmatch(r"S\d+", id)]
     guesses = [(each.maybe.name, SOMEONE) for each in result.speakers or () if each.maybe]
@@ -29,13 +25,24 @@ def anonymous(result: Content) -> Content:
         options={key: value for key, value in result.options.items() if key in ("task", "translate")},
         speech=result.speech,
         music=result.music,
-        speakers=result.speakers and tuple(Speaker(ids[each.id]) for each in result.speakers),
+        speakers=result.speakers and tuple(map(Speaker, dict.fromkeys(ids[each.id] for each in result.speakers))),
         turns=result.turns and tuple(replace(each, speaker=ids.get(each.speaker, "")) for each in result.turns),
         segments=result.segments
         and tuple(
             replace(_without_names(each, mentions), speaker=ids.get(each.speaker or "")) for each in result.segments
         ),
     )
+
+
+def _new_ids(result: Content) -> dict[str, str]:
+    """Returns the id that each speaker has in the copy. Speakers with the same name are one person, and share one."""
+    spoken: list[Turn | Segment] = [*(result.turns or ()), *(result.segments or ())]
+    used = dict.fromkeys([*(each.id for each in result.speakers or ()), *(each.speaker for each in spoken)])
+    ids = {id: id for id in used if id}
+    if not all(re.fullmatch(r"S\d+", id) for id in ids):  # someone has typed names in their place
+        ids = {id: f"S{number}" for number, id in enumerate(ids, 1)}
+    by_name: dict[str, str] = {}
+    return ids | {s.id: by_name.setdefault(s.name, ids[s.id]) for s in result.speakers or () if s.name}
 
 
 def _without_names(segment: Segment, mentions: Mentions) -> Segment:

@@ -46,6 +46,11 @@ class Content:
     turns: tuple[Turn, ...] | None = None
     segments: tuple[Segment, ...] | None = None
 
+    @property
+    def covered(self) -> Span:
+        """The part of the recording that was listened to."""
+        return Span(self.audio.start if self.audio else 0.0, self.duration)
+
     def label(self, speaker: str | None) -> str:
         """What to call a speaker: their name if it is known, else their id."""
         return next((each.name for each in self.speakers or () if each.id == speaker), None) or speaker or ""
@@ -65,7 +70,7 @@ class Content:
         """Returns the turns, counting an identified clip as one turn."""
         if self.turns is not None:
             return self.turns
-        return [Turn(self.audio.start if self.audio else 0, self.duration, each.id) for each in self.speakers or ()]
+        return [Turn(self.covered.start, self.duration, each.id) for each in self.speakers or ()]
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON form, with numbers rounded to three decimals."""
@@ -98,10 +103,9 @@ class Content:
 def _check_times(content: Content) -> None:
     spans = [*chain(content.speech or (), content.music or (), content.turns or (), content.segments or ())]
     words = (word for segment in content.segments or () for word in segment.words)
-    whole = Span(content.audio.start if content.audio else 0, content.duration)
     backwards = (span for span in spans if span.end < span.start)
     outside = (
-        s for s in chain([whole], spans, words) if not (0 <= s.start <= LATEST and 0 <= s.end <= LATEST)
+        s for s in chain([content.covered], spans, words) if not (0 <= s.start <= LATEST and 0 <= s.end <= LATEST)
     )  # or NaN
     if wrong := next(chain(backwards, outside), None):
         raise ResultError(f"it has an impossible time, from {wrong.start} to {wrong.end} seconds")

@@ -56,9 +56,9 @@ def _document(result: Content, options: ExportOptions) -> _Document:
         )
         for each in paragraphs(result)
     ]
-    listed = ", ".join(names[each.id] + BEST_EFFORT * bool(each.best_effort) for each in result.speakers or ())
+    listed = ", ".join(dict.fromkeys(names[s.id] + BEST_EFFORT * bool(s.best_effort) for s in result.speakers or ()))
     facts = [("Speakers", listed)] if listed and options.labels else []
-    start = options.start or (result.audio.start if result.audio else 0)
+    start = options.start or result.covered.start
     if options.times and (start or options.end):
         facts.append(("Excerpt", f"{short_clock(start)} to {short_clock(result.duration)}"))
     elif options.times:

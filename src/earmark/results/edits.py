@@ -180,7 +180,7 @@ def voice_of(view: Content, id: str, most: int | None = None) -> Voice:
     """With `most`, it keeps only so many of the longest spans."""
     spans = heard_alone(view).get(view.speaker(id).id, [])
     kept = sorted(sorted(spans, key=lambda span: -span.duration)[:most], key=lambda span: span.start)
-    return Voice(id, tuple(kept), Span(view.audio.start if view.audio else 0.0, view.duration))
+    return Voice(id, tuple(kept), view.covered)
 
 
 def heard_alone(view: Content) -> dict[str, list[Span]]:

@@ -120,14 +120,13 @@ def _merged(view: C, edit: Merge) -> C:
 
 
 def _assigned(view: C, edit: Assign) -> C:
-    covered = Span(view.audio.start if view.audio else 0.0, view.duration)
-    if view.turns is None or edit.span.shared_with(covered) <= 0:
+    if view.turns is None or edit.span.shared_with(view.covered) <= 0:
         return view
     if edit.speaker == "nobody":
         left = [Turn(s.start, s.end, turn.speaker) for turn in view.turns for s in without([turn], [edit.span])]
         return _tidied(view, left, view.segments or (), None)
     id = _main_speaker(view, edit.speaker) if isinstance(edit.speaker, Voice) else None
-    return _moved(view, [edit.span.within(covered)], id or _unused_id(view), _spared_in(view, edit.spared))
+    return _moved(view, [edit.span.within(view.covered)], id or _unused_id(view), _spared_in(view, edit.spared))
 
 
 def _spared_in(view: Content, spared: Iterable[Spared]) -> Times:
@@ -193,7 +192,7 @@ def _all_retexted(view: C, edits: Sequence[Retext]) -> C:
 
 
 def _retexted(view: C, edit: Retext) -> C:
-    if view.segments is None or not (view.audio.start if view.audio else 0) <= edit.span.start <= view.duration:
+    if view.segments is None or not view.covered.start <= edit.span.start <= view.duration:
         return view
     spared = _spared_in(view, edit.spared)
 
