@@ -1,115 +1,210 @@
-"""Fits a voice model's `match_weights`, and reports how they do on speakers who were left out of the fit.
+"""Fits a voice model's matching, and reports how it does on speakers who were left out of the fit.
 
-    python training/fit_matching.py DATA_FOLDER campplus|ge2e
+    python training/fit_matching.py DATA_FOLDER campplus|ge2e MUSIC_FOLDER... [--speakers N] [--plot FILE]
 
-The folder holds `enroll/NAME/*`, `trials/LEVEL/NAME-NN.*`, `music/` and `train-speech/`. Trials also count cut
-short, pooled and on the telephone, and enrolments also count short, on the telephone and over music. The
-speakers of `train-speech/` serve as more strangers, and as a crowd of more enrolled people.
+It prints the model's `match_weights`, and writes CAM++'s projection. Each half of the speakers is scored with a
+projection and weights from the other half.
 """
 
-import sys
+import argparse
+import zlib
 from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from mixtures import Mixtures, gain, rms, telephone
+from reliability import plot
+from scipy.special import expit
+from sittings import Forms, Sittings
 
-import earmark
-from earmark.audio.recording import Recording
-from earmark.audio.samples import RATE
-from earmark.audio.source import load_mono
-from earmark.embedding.base import pooled
-from earmark.identification.naming import clip_print, speech_in
-from earmark.identification.voiceprints import Voiceprinter
-from earmark.voices.calibration import fit, shares
-from earmark.voices.folder import read_folder
-from earmark.voices.matching import Scoring, as_rows, log_ratios, match_features
+from earmark.arrays import Floats, unit
+from earmark.embedding.base import Voiceprint, pooled
+from earmark.models.cache import BUNDLED
+from earmark.voices.calibration import Trials, fit, shares
+from earmark.voices.matching import SAME_PERSON, Rows, Scoring, likeness, log_odds_needed
 
-FOLDS, CROWD = 5, 250
-# Added to the first six weights. A fit is right on average, and these hold the share of strangers named under 2% in
-# each condition by itself.
-MARGINS = {"campplus": (-0.1, 0, 0.5, -0.5, -0.1, -0.7), "ge2e": (-1.06, 0, 0.4, -0.3, -1.1, 0.5)}
-LEVELS = {"clean": np.inf, "bed10": 10, "bed0": 0, "bedm5": -5}
-
-
-def listen(data: Path, voice_model: str) -> tuple[list, dict]:
-    """Trials as (condition, speaker, voiceprint), and for each kind of enrolment, each person's voiceprint."""
-    pipeline, mixtures = earmark.Pipeline(voice_model=voice_model), Mixtures(data / "train-speech", [])
-    voiceprinter, finder = Voiceprinter(pipeline.engine), pipeline.engine.speech_finder()
-    tracks, random = [load_mono(path) for path in sorted(data.glob("music/*.opus"))], mixtures.random
-
-    def over_music(speech: np.ndarray, decibels: float) -> np.ndarray:
-        music = np.resize(np.roll(tracks[random.integers(len(tracks))], random.integers(1 << 20)), len(speech))
-        return 0.05 * (speech / rms(speech) + music / rms(music) * gain(-decibels))
-
-    trials = []
-    for level, decibels in LEVELS.items():
-        clips = [(path.name.split("-")[0], load_mono(path)) for path in sorted(data.glob(f"trials/{level}/*"))]
-        clips += [(f"other {n}", over_music(mixtures.as_spoken(n, 3 * RATE), decibels)) for n in range(CROWD)]
-        by_speaker = defaultdict(list)
-        for number, (speaker, samples) in enumerate(clips):
-            forms = {"3 s": samples, "1 s": samples[RATE : 2 * RATE]}
-            forms |= {"phone": telephone(samples, compressed=number % 4 == 0)} if number % 2 == 0 else {}
-            for form, part in forms.items():
-                with Recording([part]) as recording:
-                    voice = clip_print(pipeline.engine, recording, finder.find(recording.blocks()))
-                trials += [(f"{form} {level}", speaker, voice)] if voice else []
-                by_speaker[speaker] += [voice] if form == "3 s" else []
-        for speaker, prints in by_speaker.items():
-            trials += [(f"pooled {level}", speaker, pooled(prints[n : n + 4])) for n in range(0, len(prints) - 3, 2)]
-
-    speech = {
-        name: [*(speech_in(pipeline.engine, clip) for clip in clips)]
-        for name, clips in read_folder(data / "enroll").items()
-    }
-    changes = {
-        "as given": lambda clips: clips,
-        "short": lambda clips: [clips[0][: 3 * RATE]],
-        "phone": lambda clips: [telephone(clip, compressed=mixtures.chance(0.5)) for clip in clips],
-        "music": lambda clips: [over_music(clip, random.uniform(-5, 5)) for clip in clips],
-    }
-    enrolled = {
-        kind: {name: pooled([*map(voiceprinter.of_sample, change(clips))]) for name, clips in speech.items()}
-        for kind, change in changes.items()
-    }
-    enrolled["crowd"] = {f"other {n}": voiceprinter.of_sample(mixtures.as_spoken(n, 10 * RATE)) for n in range(CROWD)}
-    return trials, enrolled
+BETWEEN_SPEAKERS = 0.6  # of all the variance, which also damps what every voice has in common
+SHRINKAGE = 1.0  # times the mean variance within a speaker, added in every direction
+DOUBLE = 0.7  # a cosine of CAM++; one person's speech from two sittings has about 0.65
+SIZES = (10, 60, 189, 300)  # people in a library
+TRIED = {  # for each form of sample, the forms that are tried against it
+    "sample": ("trial", "trial elsewhere", "short trial", "trial by telephone", "trial at 0 dB", "trial over a bed"),
+    "sample elsewhere": ("trial", "trial over music"),
+    "sample by telephone": ("trial by telephone", "trial elsewhere"),
+    "sample over music": ("trial elsewhere", "trial at 0 dB"),
+    "trial": ("sample elsewhere",),  # a short sample, and much speech
+}
+People = dict[str, dict[str, Voiceprint]]  # by speaker and form
 
 
-def report(voice_model: str, trials: list, enrolled: dict) -> None:
-    def weights(chosen: np.ndarray) -> tuple[float, ...]:
-        return tuple((fit(x[chosen], y[chosen], None) + np.pad(MARGINS[voice_model], (0, 6))).round(2).tolist())
+class Test(NamedTuple):
+    """One library, and the voices that were tried against it."""
 
-    conditions, speakers = np.array([each[0] for each in trials]), np.array([each[1] for each in trials])
-    features, same, known = {}, {}, {}
-    enrolled = enrolled | {"crowd": enrolled["as given"] | enrolled["crowd"]}
-    for kind, people in enrolled.items():
-        known[kind] = as_rows(list(people.values()))
-        features[kind] = np.array([match_features(voice, *known[kind]) for _, _, voice in trials])
-        same[kind] = speakers[:, None] == np.array(list(people))
-    fitted = [kind for kind in enrolled if kind != "crowd"]
-    x, y = (np.concatenate([each[kind] for kind in fitted], axis=1) for each in (features, same))
-    fold, others = np.unique(speakers, return_inverse=True)[1] % FOLDS, np.char.startswith(speakers, "other")
-    look_alikes = earmark.Pipeline(voice_model=voice_model).engine.voice_model().traits.look_alikes
-    scorings = [Scoring(weights(fold != n), None, look_alikes) for n in range(FOLDS)]
-    ratios = {
-        kind: np.array([log_ratios(voice, *rows, scorings[n]) for (_, _, voice), n in zip(trials, fold, strict=True)])
-        for kind, rows in known.items()
-    }
-    print("% named right / wrong name / strangers named (and of the other speakers), by kind of enrolment")
-    print(" " * 13, *(f"{kind:>22}" for kind in enrolled))
-    for condition in sorted(set(conditions)):
-        own, cells = conditions == condition, []
-        for kind in enrolled:
-            cell = "/".join(
-                f"{100 * each:.1f}" for each in shares(ratios[kind][own & ~others], same[kind][own & ~others])
-            )
-            if kind != "crowd" and (own & others).any():
-                cell += f" ({100 * shares(ratios[kind][own & others], same[kind][own & others])[2]:.1f})"
-            cells.append(f"{cell:>22}")
-        print(f"{condition:13}", *cells)
-    print("match_weights =", weights(fold >= 0))
+    source: str
+    sample: str
+    forms: np.ndarray
+    trials: Trials
+    needed: np.ndarray  # [trials, 1]: the confidence that gives a name
+
+
+def without_doubles(speakers: dict[str, Forms]) -> dict[str, Forms]:
+    """Leaves out the second of two speakers who are evidently one person with two accounts."""
+    vectors = np.array([pooled(forms["sample"]).vector for forms in speakers.values()])
+    doubles = (np.tril(vectors @ vectors.T, -1) >= DOUBLE).any(axis=1)
+    print(f"{doubles.sum()} of {len(speakers)} speakers are left out as doubles")
+    return {name: forms for (name, forms), double in zip(speakers.items(), doubles, strict=True) if not double}
+
+
+def projection(speakers: list[Forms]) -> Floats:
+    """Shrinks the directions in which one person's embedding varies.
+
+    It takes off no mean. Speech unlike this data would all be moved one way by that, and its strangers brought closer.
+    """
+    own = [
+        np.array([prints[0].vector for form, prints in forms.items() if "bed" not in form and "dB" not in form])
+        for forms in speakers
+        if "trial" in forms
+    ]
+    within, every = np.concatenate([each - each.mean(axis=0) for each in own]), np.concatenate(own)
+    scatter = within.T @ within / np.square(within).sum() + BETWEEN_SPEAKERS * every.T @ every / len(every)
+    variances, directions = np.linalg.eigh(scatter * len(scatter))
+    return (directions / np.sqrt(variances + SHRINKAGE)).astype(np.float32)
+
+
+class Half:
+    """Makes the tests of half of the speakers, who are heard through a projection that was fitted without them."""
+
+    def __init__(self, number: int, speakers: dict[str, Forms], matrix: Floats | None, stranger_cosine: float) -> None:
+        self._number, self._matrix, self._stranger_cosine = number, matrix, stranger_cosine
+        self.people = {name: {f: self._projected(p) for f, p in forms.items()} for name, forms in speakers.items()}
+
+    def simulated(self) -> Iterator[Test]:
+        """A third of each group are strangers. A group has one source, which is the hard case, but for the largest."""
+        people, random = self.people, np.random.default_rng(0)
+        read, common = ([name for name in people if name.startswith(corpus)] for corpus in ("ls", "cv"))
+        sources = {"LibriSpeech": read, "Common Voice": common, "by language": sorted(common)}
+        for size in SIZES:
+            for source, names in (sources if size < SIZES[-1] else {"both": list(people)}).items():
+                for sample, forms in TRIED.items():
+                    able, step = [name for name in names if sample in people[name]], size * 3 // 2
+                    for first in range(0, len(able) - step + 1, step):
+                        group = random.permutation(able[first : first + step]).tolist()
+                        trials = [(n, form, people[n][form]) for n in group for form in forms if form in people[n]]
+                        enrolled = {name: people[name][sample] for name in group[:size]}
+                        yield from self._test(f"{source} {size}", sample, enrolled, trials)
+                        if size == SIZES[0] and sample == "sample" and source != "by language":
+                            crowd = random.permutation(common if names is read else read)[:179].tolist()
+                            enrolled |= {name: people[name][sample] for name in crowd}
+                            yield from self._test(f"{source} {size} and a crowd", sample, enrolled, trials)
+
+    def recorded_twice(self, recorded: dict, crowd: dict[str, Forms]) -> Iterator[Test]:
+        """Tries half of the evaluation data's speakers against all who are enrolled, alone and with a crowd."""
+        clips = defaultdict(list)
+        for (form, name, _), prints in recorded.items():
+            clips[form, name].append(prints)
+        names = sorted({name for _, name in clips})[self._number :: 2]
+        chosen = {key: own for key, own in clips.items() if key[1] in names and not key[0].startswith("enroll")}
+        trials = [(name, form, self._projected(each)) for (form, name), own in chosen.items() for each in own]
+        for (form, name), own in chosen.items():  # as much speech as a speaker in a recording has
+            trials += [(name, f"{form} x4", self._projected(*own[n : n + 4])) for n in range(0, len(own) - 3, 4)]
+        more = {name: self._projected(forms["sample"]) for name, forms in crowd.items()}
+        for source, form, others in (("12", "enroll", {}), ("a crowd", "enroll", more), ("12", "enrollphone", {})):
+            enrolled = {name: self._projected(*own) for (kind, name), own in clips.items() if kind == form}
+            yield from self._test(f"trials, {source}", form, enrolled | others, trials)
+
+    def conversations(self, talk: dict) -> Iterator[Test]:
+        """Enrols every other speaker from their first three clips. Many strangers share a room with one of them."""
+        clips = defaultdict(list)
+        for (folder, recording, name, _), prints in talk.items():
+            clips[name if folder == "meetings" else f"{recording} {name}"].append(prints)
+        chosen = [name for name in list(clips)[self._number :: 2] if len(clips[name]) > 1]
+        enrolled = {name: self._projected(*clips[name][:3]) for name in chosen}
+        trials = [(n, "talk", self._projected(each)) for n, own in clips.items() for each in own[3 * (n in chosen) :]]
+        return self._test("meetings and broadcasts", "talk", enrolled, trials)
+
+    def enrolment(self, form: str, scoring: Scoring) -> tuple[list[bool], list[bool]]:
+        """Tells which of a person's own clips pass as theirs, and which of other people's in the same language."""
+        own, others = [], []
+        for name, forms in self.people.items():
+            if voice := forms.get(form):
+                alike = [other for other in self.people if other.rsplit("_", 1)[0] == name.rsplit("_", 1)[0]]
+                passed = likeness(voice, [self.people[other]["sample"] for other in alike], scoring) >= SAME_PERSON
+                own.append(passed[alike.index(name)])
+                others += np.delete(passed, alike.index(name)).tolist()
+        return own, others
+
+    def _projected(self, *clips: list[Voiceprint]) -> Voiceprint:
+        prints = [each for clip in clips for each in clip]
+        if self._matrix is None:
+            return pooled(prints)
+        return pooled([replace(each, vector=unit(each.vector @ self._matrix)) for each in prints])
+
+    def _test(self, source: str, sample: str, enrolled: dict, trials: list[tuple]) -> Iterator[Test]:
+        """Yields one test, or none if there are no trials, each of which is (speaker, form, voiceprint)."""
+        if trials:
+            rows, (speakers, forms, voices) = Rows.of([[each] for each in enrolled.values()]), zip(*trials, strict=True)
+            features = np.array([rows.features(voice, self._stranger_cosine) for voice in voices])
+            closest = rows.conditions[2, features[:, :, 1].argmax(axis=1)]
+            needed = expit([[log_odds_needed(*each)] for each in zip(voices, closest, strict=True)])
+            same = np.array(speakers)[:, None] == np.array(list(enrolled))
+            yield Test(source, sample, np.array(forms), Trials(features, same), needed)
+
+
+def report(scored: list[tuple[Test, np.ndarray]]) -> None:
+    cells = defaultdict(lambda: defaultdict(list))
+    for test, ratios in scored:
+        for form in dict.fromkeys(test.forms):
+            own = test.forms == form
+            same = test.trials.same[own]
+            counts = np.array([same.sum(), len(same), len(same) - same.sum()])
+            cells[test.sample, form][test.source].append((shares(ratios[own], same, test.needed[own]) * counts, counts))
+    print("% named right / wrong name / strangers named")
+    for (sample, form), columns in cells.items():
+        print(f"{form}, against {sample}")
+        for column, parts in columns.items():
+            hits, counts = np.sum(parts, axis=0)
+            figures = " / ".join(f"{each:.1f}" for each in 100 * hits / np.maximum(counts, 1))
+            print(f"    {column:28} {figures} of {counts[1]:.0f}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("model", choices=["campplus", "ge2e"])
+    parser.add_argument("music", type=Path, nargs="+", help="folders of Ogg files, searched to any depth")
+    parser.add_argument("--speakers", type=int, help="all by default")
+    parser.add_argument("--plot", type=Path, help="where to draw the reliability plot")
+    given = parser.parse_args()
+    sittings = Sittings(given.data, given.model, given.music)
+    speakers, recorded = sittings.simulated(given.speakers), sittings.recorded_twice()
+    if given.model == "campplus":
+        speakers = without_doubles(speakers)
+    crowd = {name: forms for name, forms in speakers.items() if name.startswith("ls")}
+    groups = [{n: f for n, f in speakers.items() if zlib.crc32(f"half {n}".encode()) % 2 == h} for h in (0, 1)]
+    cosine, weights = sittings.traits.stranger_cosine, sittings.traits.match_weights
+    matrices = [projection(list(group.values())) if given.model == "campplus" else None for group in groups]
+    halves = [Half(number, groups[number], matrices[1 - number], cosine) for number in (0, 1)]
+    tests = [[*half.simulated(), *half.recorded_twice(recorded, crowd)] for half in halves]
+    scored, passes = [], defaultdict(list)
+    for half, own, others in zip(halves, tests, tests[::-1], strict=True):
+        weights = fit([each.trials for each in others], weights)
+        unfitted = list(half.conversations(sittings.conversations()))
+        scored += [(each, each.trials.features @ weights) for each in own + unfitted]
+        for form in ("trial", "trial elsewhere"):
+            passes[form].append(half.enrolment(form, Scoring(weights, None, cosine)))
+    report(scored)
+    for form, parts in passes.items():
+        own, others = (np.mean(np.concatenate(each)) for each in zip(*parts, strict=True))
+        print(f"As a sample, a {form} passes for {own:.1%} of its own speakers, and for {others:.1%} of others")
+    if given.plot:
+        plot([(r, t.trials.same, t.forms) for t, r in scored if t.sample == "sample"], given.plot)
+    print("match_weights =", fit([each.trials for each in tests[0] + tests[1]], weights))
+    if given.model == "campplus":
+        matrix = projection(list(speakers.values()))
+        np.save(BUNDLED / "campplus-projection.npy", np.vstack([np.zeros_like(matrix[0]), matrix]))
 
 
 if __name__ == "__main__":
-    report(sys.argv[2], *listen(Path(sys.argv[1]), sys.argv[2]))
+    main()

@@ -1,6 +1,6 @@
-"""Fits a voice model's projection: its mean, and a whitening of the ways in which one person's embedding varies.
+"""Fits GE2E's projection: its mean, and a whitening of the ways in which one person's embedding varies.
 
-python training/fit_projection.py campplus|ge2e SPEECH_FOLDER MUSIC_FOLDER...
+python training/fit_projection.py SPEECH_FOLDER MUSIC_FOLDER...
 """
 
 import sys
@@ -10,20 +10,18 @@ import numpy as np
 from mixtures import Mixtures, gain, telephone
 
 from earmark.audio.samples import RATE
-from earmark.embedding.campplus import CamPlusPlus
 from earmark.embedding.ge2e import Ge2e
 from earmark.models.cache import BUNDLED
 from earmark.separation.builtin import BuiltinSeparator
 from earmark.workers import Workers, usable_cores
 
-# Clips a speaker, the quietest music in dB, and the share of the mean variance that is added in every direction.
-SETTINGS = {"campplus": (12, 10, 1.0), "ge2e": (24, 15, 1.5)}
+CLIPS = 24  # a speaker
+QUIETEST = 15  # dB of speech over music
+SHRINKAGE = 1.5  # times the mean variance, added in every direction
 
 
-def main(name: str, speech_folder: Path, *music_folders: Path) -> None:
-    data, (clips, quietest, shrinkage) = Mixtures(speech_folder, list(music_folders)), SETTINGS[name]
-    embed = CamPlusPlus().embed if name == "campplus" else Ge2e().published_embedding
-
+def main(speech_folder: Path, *music_folders: Path) -> None:
+    data, embed = Mixtures(speech_folder, list(music_folders)), Ge2e().published_embedding
     separator = BuiltinSeparator()
 
     def clip(speaker: int, number: int) -> np.ndarray:
@@ -34,16 +32,16 @@ def main(name: str, speech_folder: Path, *music_folders: Path) -> None:
         speech = data.as_spoken(speaker, data.random.integers(16, 40) * RATE // 10)
         if number % 8 < 3:
             return speech if number % 8 < 2 else telephone(speech, compressed=data.chance(0.5))
-        mix = speech + data.music(len(speech)) * gain(-data.random.uniform(-4, quietest))
-        return separator.voice(mix[None])[0] if name == "ge2e" and number % 8 > 4 else mix
+        mix = speech + data.music(len(speech)) * gain(-data.random.uniform(-4, QUIETEST))
+        return separator.voice(mix[None])[0] if number % 8 > 4 else mix
 
-    every = (clip(speaker, number) for speaker in range(len(data.speakers)) for number in range(clips))
-    by_speaker = np.array(list(Workers(usable_cores()).map(embed, every))).reshape(len(data.speakers), clips, -1)
+    every = (clip(speaker, number) for speaker in range(len(data.speakers)) for number in range(CLIPS))
+    by_speaker = np.array(list(Workers(usable_cores()).map(embed, every))).reshape(len(data.speakers), CLIPS, -1)
     within = np.concatenate(by_speaker - by_speaker.mean(axis=1, keepdims=True))
     variances, directions = np.linalg.eigh(within.T @ within / len(within))
-    matrix = directions / np.sqrt(variances + shrinkage * variances.mean())
-    np.save(BUNDLED / f"{name}-projection.npy", np.vstack([by_speaker.mean(axis=(0, 1)), matrix]).astype(np.float32))
+    matrix = directions / np.sqrt(variances + SHRINKAGE * variances.mean())
+    np.save(BUNDLED / "ge2e-projection.npy", np.vstack([by_speaker.mean(axis=(0, 1)), matrix]).astype(np.float32))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], *map(Path, sys.argv[2:]))
+    main(*map(Path, sys.argv[1:]))

@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 import threading
+import tracemalloc
 import types
 from itertools import groupby
 
@@ -53,10 +54,21 @@ def test_packet_sizes_change_nothing(lite, interview):
     assert told(77) == told(320) == told(320000)
 
 
-def test_a_label_outlives_five_minutes_and_memory_does_not_grow(pipeline, interview):
+def test_a_streams_memory_does_not_grow(lite, clip):
+    stream, sizes = lite.stream(words=False), []
+    tracemalloc.start()
+    for _ in range(12):
+        for start in range(0, len(clip), 16000):
+            stream.push(clip[start : start + 16000])
+        stream.wait()
+        sizes.append(tracemalloc.get_traced_memory()[0])
+    tracemalloc.stop()
+    assert min(sizes[8:]) - max(sizes[:4]) < clip.nbytes / 4  # keeping the audio would add five times its size
+
+
+def test_a_label_outlives_five_minutes(pipeline, interview):
     stream, talk = pipeline.stream(words=False), interview[56000:320000]
     events = stream.push(talk) + stream.skip(300) + stream.wait()
-    assert len(stream._cutter._audio) < 5 * 16000 * 4
     said = [each for each in of_kind(events + feed(stream, talk), "utterance") if each.end - each.time > 2]
     for half in ([each for each in said if each.time < 100], [each for each in said if each.time > 100]):
         assert [speaker for speaker, _ in groupby(each.speaker for each in half)] == ["S1", "S2", "S1"]

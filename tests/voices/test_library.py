@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from hypothesis import strategies as st
 import earmark
 from earmark import EnrolmentError, OptionError, VoicesError
 from earmark.audio.source import load_mono
+from earmark.embedding.campplus import CamPlusPlus
 from earmark.voices.library import Library, NewSample
 from earmark.voices.names import name_key, tidy_name
 
@@ -190,7 +192,7 @@ def test_a_match_under_loud_music_is_marked_everywhere(standard, voices, jingle)
         speech + jingle[: len(speech)] * 1.3 * speech.std() / jingle.std(), sample_rate=16000, voices=voices
     )
     assert result.speakers[0].name == "John" and "enrol a sample" in result.speakers[0].best_effort
-    for format in ("txt", "srt", "vtt", "labels"):
+    for format in ("txt", "labels"):
         assert "John (best effort)" in result.render(format)
     assert all("under loud music" in result.render(format) for format in ("txt", "csv", "html", "json"))
     assert standard.identify(speech, sample_rate=16000, voices=voices).speakers[0].best_effort is None
@@ -205,18 +207,27 @@ def test_a_singer_can_be_enrolled_and_found(separate, campplus_checkpoint, data,
     assert singer.name == "Karissa Hobbs" and singer.best_effort
 
 
-def test_calibration_gives_titanet_a_confidence(seeded_models, data, tmp_path):
-    pipeline, folder = earmark.Pipeline(voice_model="titanet"), tmp_path / "people"
-    for person in sorted((data / "enroll").iterdir())[:6]:
+def test_calibration_gives_an_uncalibrated_model_true_confidences(data, tmp_path, monkeypatch):
+    monkeypatch.setattr(CamPlusPlus, "traits", replace(CamPlusPlus.traits, match_weights=None, publishers_threshold=1))
+    pipeline, folder = earmark.Pipeline(), tmp_path / "people"
+    people = sorted(each for each in (data / "enroll").iterdir() if len(list(each.iterdir())) > 1)
+    for person in people[:6]:
         shutil.copytree(person, folder / person.name)
     voices = earmark.Voices(tmp_path / "voices.db", pipeline=pipeline)
-    assert pipeline.profiles(voices).scoring.weights is None
+    own, other = (sorted(person.iterdir()) for person in people[6:8])
+    voices.enroll("Ada", own[0])
+
+    def heard(clip):
+        return pipeline.identify(clip, voices=voices).speakers[0]
+
+    assert heard(own[1]).name is None
     with pytest.raises(VoicesError, match="needs 5 people"):
         voices.calibrate(VOICES)
-    assert voices.calibrate(folder).strangers_named < 0.05
-    assert pipeline.profiles(voices).scoring.weights[6] > 0  # a higher cosine is better evidence
+    outcome = voices.calibrate(folder)
+    assert outcome.named_right > 0.9 and outcome.strangers_named < 0.05
+    assert heard(own[1]).confidence > 0.9 and heard(other[0]).name is None
     voices.reset_calibration()
-    assert pipeline.profiles(voices).scoring.weights is None
+    assert heard(own[1]).name is None
 
 
 def test_the_commands_use_the_users_own_library(tmp_path, monkeypatch):

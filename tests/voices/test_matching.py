@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 from earmark.arrays import unit
 from earmark.embedding.base import Voiceprint
 from earmark.embedding.campplus import CamPlusPlus
-from earmark.voices.calibration import fit
+from earmark.voices.calibration import Trials, fit, migrated
 from earmark.voices.matching import Known, Profiles, Scoring, confidences, named
 
-SCORING = Scoring(CamPlusPlus.traits.match_weights, look_alikes=CamPlusPlus.traits.look_alikes)
+SCORING = Scoring(CamPlusPlus.traits.match_weights, stranger_cosine=CamPlusPlus.traits.stranger_cosine)
 
 
 def voice(seed, seconds=10.0, **conditions):
@@ -25,9 +25,26 @@ def profiles(count, scoring=SCORING):
 
 
 @given(st.floats(0.2, 0.9), st.integers(1, 300))
-def test_more_people_never_raise_a_confidence(cosine, count):
-    few, many = (confidences(profiles(n).log_ratios(near(voice(0), cosine))) for n in (1, count))
-    assert many[0] <= few[0] and many.sum() <= 1 + 1e-9
+def test_confidences_are_probabilities_that_a_twin_lowers(cosine, count):
+    people = [Known(str(n), None, [voice(n)]) for n in range(count)]
+    alone, with_twin = (
+        confidences(Profiles.of("campplus", SCORING, each).log_ratios(near(voice(0), cosine)))
+        for each in (people, [*people, Known("twin", None, [voice(0)])])
+    )
+    assert alone.sum() <= 1 and with_twin[0] < min(alone[0], 0.5)
+
+
+def test_what_everyone_shares_names_nobody():
+    def in_the_studio(seed):
+        return Voiceprint(unit(voice(seed).vector + voice(500).vector), 10.0, 1.0)
+
+    people = Profiles.of("campplus", SCORING, [Known(str(n), None, [in_the_studio(n)]) for n in range(10)])
+    assert [named("S1", in_the_studio(n), people).name for n in (3, *range(100, 130))] == ["3"] + [None] * 30
+    assert named("S1", near(voice(3), 0.5), profiles(10)).name == "3"  # the cosine that those strangers have
+
+
+def test_a_crowd_of_unlike_people_costs_little():
+    assert named("S1", near(voice(3), 0.55), profiles(300)).name == "3"
 
 
 def test_a_rising_likeness_goes_from_unknown_through_maybe_to_a_name():
@@ -43,18 +60,27 @@ def test_without_weights_the_publishers_threshold_decides():
 
 
 def test_each_kind_of_sample_is_matched_by_itself():
-    known = Profiles.of("campplus", SCORING, [Known("A", None, [voice(1), voice(2, narrow=1.0)], [voice(3)])])
+    known = Profiles.of(
+        "campplus", SCORING, [Known("A", None, [voice(1), voice(2, narrow=1.0), voice(3, doubted=1.0)])]
+    )
     assert [named("S1", near(voice(n), 0.9), known).name for n in (1, 2, 3, 4)] == ["A", "A", "A", None]
 
 
 def test_the_fit_finds_a_known_likelihood_ratio():
     random = np.random.default_rng(0)
-    same = random.random((4000, 10)) < 0.1
+    same = random.integers(15, size=(4000, 1)) == np.arange(10)
     scores = random.standard_normal(same.shape) + 3 * same  # so the log ratio is 3 x - 4.5
-    assert np.allclose(fit(np.stack([np.ones_like(scores), scores], axis=2), same, None), (-4.5, 3), atol=0.2)
+    assert np.allclose(fit([Trials(np.stack([np.ones_like(scores), scores], axis=2), same)]), (-4.5, 3), atol=0.2)
+
+
+def test_a_stored_calibration_of_twelve_weights_goes_on_naming_from_its_cosine():
+    stored = (-11.59, 5.71, 5.66, -4.85, 1.56, 0.53, 33.74, 0.48, -11.97, 8.67, -1.95, -8.33)  # it named from 0.40
+    people = profiles(1, Scoring(migrated(stored)))
+    assert [named("S1", near(voice(0), cosine), people).name for cosine in (0.38, 0.42)] == [None, "0"]
 
 
 def test_music_alone_does_not_match_speech_that_was_enrolled_over_it():
-    known = Profiles.of("campplus", SCORING, [Known("A", None, [voice(1, music=-5.0)], [voice(2, music=-20.0)])])
+    samples = [voice(1, music=-5.0), voice(2, music=-20.0, doubted=1.0)]
+    known = Profiles.of("campplus", SCORING, [Known("A", None, samples)])
     assert named("S1", voice(1, music=-5.0), known).name == "A"
     assert [named("S1", voice(n, music=-25.0, doubted=1.0), known).name for n in (1, 2)] == [None, "A"]

@@ -24,7 +24,7 @@ from earmark.results.outputs import Output
 from earmark.results.result import Result
 from earmark.timeline import Span, channel_of, solos, spans_by_speaker, total_duration
 from earmark.voices.library import library_for
-from earmark.voices.matching import Scoring, conditions_of, enough, log_ratios
+from earmark.voices.matching import Rows, Scoring, conditions_of, enough
 
 SURE = 0.99  # the probability that joins two speakers; one wrong join would put a wrong name on many episodes
 LEAST_AIRTIME = 2.0  # seconds in an episode
@@ -128,7 +128,8 @@ def _grouped(heard: list[_Heard], scoring: Scoring) -> list[list[_Heard]]:
     in_episode: dict[str, dict[int, Path]] = {}
     for each in heard:
         present = in_episode.setdefault(each.episode, {})
-        ratios = log_ratios(each.voice, vectors[: len(groups)], conditions[:, : len(groups)], scoring)
+        so_far = Rows(vectors[: len(groups)], conditions[:, : len(groups)], np.arange(len(groups)))
+        ratios = so_far.log_ratios(each.voice, scoring)
         ratios[[group for group, path in present.items() if path == each.appearance.result]] = -np.inf
         needed = enough(len(groups), SURE) if scoring.weights else enough(1)
         best = int(ratios.argmax()) if groups and ratios.max() >= needed else len(groups)

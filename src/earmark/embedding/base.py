@@ -26,7 +26,7 @@ class Traits:
     half_clear: float  # dB of speech over music at which a second tells half as much
     gains_from_stem: bool  # under music; a model that was trained with music does not
     match_weights: tuple[float, ...] | None  # of `voices.matching.match_features`; None if never calibrated
-    look_alikes: float  # of `voices.matching.Scoring`
+    stranger_cosine: float  # the usual one between two people's voiceprints
     publishers_threshold: float | None = None  # the cosine that names someone until there are weights
     caveat: str | None = None  # is said once, when the model leaves a speaker unnamed although voices were given
 
@@ -50,7 +50,7 @@ class VoiceModel(Protocol):
 
 
 class Projection:
-    """Centres embeddings, and shrinks the directions in which music or a telephone moves one person's."""
+    """Shrinks the directions in which a room, music or a telephone moves one person's embedding."""
 
     def __init__(self, model: str) -> None:
         stored = np.load(BUNDLED / f"{model}-projection.npy")

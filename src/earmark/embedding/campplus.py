@@ -20,8 +20,8 @@ class CamPlusPlus:
     name = "campplus"
     traits = Traits(
         listen=2.0, clear_range=20.0, same_voice=0.65, half_clear=0.0, gains_from_stem=False,
-        match_weights=(-11.59, 5.71, 5.66, -4.85, 1.56, 0.53, 33.74, 0.48, -11.97, 8.67, -1.95, -8.33),
-        look_alikes=1.25,
+        match_weights=(-8.52, 27.99, 2.45, 1.26, 0.89, -0.96, -0.54),
+        stranger_cosine=0.09,
     )  # fmt: skip
 
     def __init__(self, device: str = "cpu") -> None:

@@ -16,9 +16,9 @@ class Ge2e:
     name = "ge2e"
     traits = Traits(
         listen=3.0, clear_range=27.0, same_voice=0.58, half_clear=5.0, gains_from_stem=True,
-        match_weights=(-8.8, 4.8, 2.36, -1.91, 0.47, 0.28, 22.08, -2.6, -2.5, -1.12, -2.1, -4.49),
-        look_alikes=0.0,
+        match_weights=(-8.33, 21.17, 3.46, 1.07, -0.61, -2.49, -2.04),
         caveat="the lite voice model names few people from other recordings; the default preset names far more",
+        stranger_cosine=0.1,
     )  # fmt: skip
 
     def __init__(self, device: str = "cpu") -> None:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from earmark.arrays import Indices
 from earmark.audio.samples import RATE
 from earmark.embedding.base import Voiceprint, pooled
 from earmark.errors import VoicesError
@@ -11,9 +12,9 @@ from earmark.identification.naming import speech_in
 from earmark.identification.voiceprints import Voiceprinter
 from earmark.pipeline.pipeline import Pipeline
 from earmark.progress import tracked
-from earmark.voices.calibration import Calibration, fit, shares
+from earmark.voices.calibration import Calibration, Trials, fit, shares
 from earmark.voices.folder import read_folder
-from earmark.voices.matching import as_rows, conditions_of, match_features
+from earmark.voices.matching import Rows
 
 FEWEST_PEOPLE, FOLDS = 5, 5
 MOST_PEOPLE, MOST_CLIPS = 300, 6  # more would change the weights little
@@ -40,19 +41,29 @@ def calibrate(pipeline: Pipeline, folder: Path) -> tuple[tuple[float, ...], Cali
 
     by_person = pipeline.engine.workers.map(lambda clips: [hear(clip) for clip in clips], people)
     heard = list(tracked(by_person, len(people), "Hearing voices"))
-    vectors, conditions = as_rows([pooled([clip[0] for clip in clips]) for clips in heard])
-    rows, owners = [], []
+    traits = voiceprinter.model.traits
+    trials, owners = _trials(heard, traits.stranger_cosine)
+    held_out = np.zeros(trials.same.shape)
+    for fold in (owners % FOLDS == number for number in range(FOLDS)):
+        weights = fit([Trials(trials.features[~fold], trials.same[~fold])], traits.match_weights)
+        held_out[fold] = trials.features[fold] @ weights
+    outcome = Calibration(len(people), len(owners) // 2, *shares(held_out, trials.same))
+    return fit([trials], traits.match_weights), outcome
+
+
+def _trials(heard: list[list[list[Voiceprint]]], stranger_cosine: float) -> tuple[Trials, Indices]:
+    """Takes voiceprints by person, clip and part, the whole clip first. Returns the trials, and whose each one is.
+
+    Every part is tried twice: with its person's other clips enrolled in place of someone else, and as a stranger.
+    """
+    everyone = [[pooled([clip[0] for clip in clips])] for clips in heard]
+    features, same, owners = [], [], []
     for person, clips in enumerate(heard):
+        others = everyone[person + 1 :] + everyone[:person]
         for clip in clips:
-            rest = pooled([other[0] for other in clips if other is not clip])
-            these, theirs = vectors.copy(), conditions.copy()
-            these[person], theirs[:, person] = rest.vector, conditions_of(rest)
-            rows += [match_features(trial, these, theirs) for trial in clip]
-            owners += [person] * len(clip)
-    features, same = np.array(rows), np.array(owners)[:, None] == np.arange(len(people))
-    start, fold, held_out = voiceprinter.model.traits.match_weights, np.array(owners) % FOLDS, np.zeros(same.shape)
-    for number in range(FOLDS):
-        held_out[fold == number] = features[fold == number] @ fit(features[fold != number], same[fold != number], start)
-    # Every trial counts twice: as it is, and as a stranger's, with its own person taken out.
-    ratios, truth = np.vstack([held_out, np.where(same, -np.inf, held_out)]), np.vstack([same, np.zeros_like(same)])
-    return fit(features, same, start), Calibration(len(people), len(rows), *shares(ratios, truth))
+            rest = [pooled([other[0] for other in clips if other is not clip])]
+            for is_known, rows in ((True, Rows.of([rest, *others[1:]])), (False, Rows.of(others))):
+                features += [rows.features(part, stranger_cosine) for part in clip]
+                same += [(np.arange(len(others)) == 0) & is_known] * len(clip)
+                owners += [person] * len(clip)
+    return Trials(np.array(features), np.array(same)), np.array(owners)

@@ -246,7 +246,7 @@ class Voices:
     ) -> tuple[str, NewSample]:
         with _about(label), opened(clip, Selection.of(reading)) as source:
             excerpts = speech_of_one(self._pipeline.engine, source, sung=sung, force=force)
-            return label, NewSample(as_sample(excerpts, force=force), Path(label).name, sung)
+            return label, NewSample(as_sample(excerpts, sung=sung, force=force), Path(label).name, sung)
 
     def _add_speaker(
         self,
@@ -265,7 +265,7 @@ class Voices:
         label = f"{result.speaker(speaker).id} of {Path(result.source or 'audio').name}"
         with _about(label), opened(original_audio(result, path, audio), selection_of(result)) as source:
             excerpts = saved_speech(source, result.all_turns(), [speaker], CLIP_EXCERPTS)[speaker]
-            samples = as_sample(excerpts, force=force)
+            samples = as_sample(excerpts, sung=sung, force=force)
         origin = origin_of(result, speaker, None if corrected else Owner(name))
         earlier = samples_of(self._library, result, speaker)
         sample = NewSample(samples, label, sung, origin=origin)

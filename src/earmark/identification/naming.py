@@ -33,12 +33,16 @@ def speech_in(engine: Engine, clip: Path) -> Floats:
 
 
 def clip_print(engine: Engine, recording: Recording, speech: Speech) -> Voiceprint | None:
-    """Takes a recording as one voice. Where Silero finds little, as in song or under music, all of it is heard."""
+    """Takes a recording as one voice.
+
+    A short clip is heard whole, as is one in which Silero finds little, such as song or speech under music.
+    """
     spans = merged(speech.spans, gap=PAUSE_IN_SAMPLE)
     voiceprinter, found = Voiceprinter(engine), total_duration(spans)
-    if found < min(recording.duration / 2, EXCERPT):
+    sparse = found < min(recording.duration / 2, EXCERPT)
+    if sparse or recording.duration <= EXCERPT:
         voice = voiceprinter.of_each([audible_excerpts(recording)])[0]
-        if not (voice and found >= 1 and voice.clarity > 0.9):  # unless the rest is plain silence
+        if not (sparse and voice and found >= 1 and voice.clarity > 0.9):  # unless the rest is plain silence
             return voice
     return voiceprinter.of_each([[recording.read_spans(each) for each in excerpts_of(spans, CLIP_EXCERPTS)]])[0]
 

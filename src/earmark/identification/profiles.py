@@ -14,6 +14,7 @@ from earmark.identification.naming import speech_in
 from earmark.identification.voiceprints import Voiceprinter
 from earmark.progress import tracked
 from earmark.timeline import Speaker
+from earmark.voices.calibration import migrated
 from earmark.voices.database import own_library
 from earmark.voices.folder import read_folder, warn_once
 from earmark.voices.library import Library, Sample, library_for
@@ -59,7 +60,8 @@ class ProfileCache:
         except VoicesError as error:  # the voices that were asked for do not depend on it
             warn_once(f"{error}; any calibration in it is left out")
         traits = voiceprinter.model.traits
-        return Scoring(fitted or traits.match_weights, traits.publishers_threshold, traits.look_alikes)
+        weights = migrated(fitted) if fitted else traits.match_weights
+        return Scoring(weights, traits.publishers_threshold, traits.stranger_cosine)
 
     def explain_unnamed(self, speakers: Sequence[Speaker], profiles: Profiles | None) -> None:
         """Logs the voice model's caveat, if it has one, the first time that it leaves someone unnamed."""
@@ -94,13 +96,7 @@ class ProfileCache:
                     raise
                 return self.of_library(library)  # a sample was removed meanwhile
             known = [
-                Known(
-                    person.name,
-                    person.id,
-                    [prints[each.id] for each in person.samples if not each.sung],
-                    [prints[each.id] for each in person.samples if each.sung],
-                    person.former_ids,
-                )
+                Known(person.name, person.id, [prints[each.id] for each in person.samples], person.former_ids)
                 for person in people
                 if person.samples
             ]

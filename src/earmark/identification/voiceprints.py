@@ -1,4 +1,4 @@
-"""From speech to a voiceprint that can be matched: which parts to hear, and whether with the music or without."""
+"""Turns speech into a voiceprint: it chooses the parts to hear, and whether with the music or without."""
 
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
@@ -10,10 +10,12 @@ from earmark.audio.samples import RATE
 from earmark.audio.spectrum import stft
 from earmark.embedding.base import Voiceprint, clarity_in, pooled
 from earmark.engine import Engine
+from earmark.identification.song import solo_song
 from earmark.separation.base import voice_at
 from earmark.timeline import Span, clipped
+from earmark.voices.matching import LOUD_MUSIC
 
-VERSION = 1  # raise it whenever the same audio would get another voiceprint
+VERSION = 1  # raise it whenever stored voiceprints would no longer compare with new ones
 EXCERPT = 5.0  # seconds of speech an embedding, at most
 SPEAKER_EXCERPTS, CLIP_EXCERPTS = 4, 8  # spread over all that there is
 LEAST_SPEECH = 0.5  # seconds; less is not worth matching
@@ -37,6 +39,10 @@ class Voiceprinter:
     def of_excerpt(self, samples: Floats, *, sung: bool = False) -> Voiceprint:
         samples, traits = levelled(samples, -23), self.model.traits
         music = self._engine.music_detector().hear(samples).level()
+        song = solo_song(samples, sounds_like_music=music < LOUD_MUSIC)
+        if song > 0.5:
+            seconds = len(samples) / RATE
+            return Voiceprint(self._vector(samples), seconds, 1.0, narrow=_narrow(samples), doubted=max(song, sung))
         doubted = sung or self._doubts(samples)
         heard = samples
         if self.wants_stem(music):
@@ -46,37 +52,42 @@ class Voiceprinter:
             if separator.keeps_singing or not (sung or (doubted and self._doubts(stem))):
                 doubted = doubted and (sung or self._doubts(stem))
                 heard = stem if traits.gains_from_stem else turned_down(samples, stem)
-        vector = self.model.for_matching(self.model.embed(heard))
         clarity = min(clarity_in(self.model, samples), 1 / (1 + 10 ** ((traits.half_clear - music) / 10)))
-        return Voiceprint(vector, len(samples) / RATE, clarity, music, float(_is_narrow(samples)), float(doubted))
+        return Voiceprint(
+            self._vector(heard), len(samples) / RATE, clarity, music, _narrow(samples), max(song, doubted)
+        )
 
     def wants_stem(self, speech_to_music: float) -> bool:
         helps = self.model.traits.gains_from_stem and speech_to_music < STEM_BELOW
         return self._separate == "always" or (self._separate == "auto" and helps)
 
     def of_each(self, excerpts: Iterable[Sequence[Floats]]) -> list[Voiceprint | None]:
-        """One voiceprint for each list of excerpts."""
+        """Returns one voiceprint for each list of excerpts."""
         groups = list(excerpts)
         prints = iter(list(self._engine.workers.map(self.of_excerpt, (each for group in groups for each in group))))
         return [pooled([next(prints) for _ in group]) if group else None for group in groups]
 
     def of_sample(self, samples: Floats, *, sung: bool = False) -> Voiceprint:
-        """Of speech that is already cut out, such as a library keeps. It runs on the caller's thread."""
+        """Returns the voiceprint of speech that is already cut out, as in a library. It runs on the caller's thread."""
         parts = np.array_split(samples, -(-len(samples) // round(EXCERPT * RATE)))
         return pooled([self.of_excerpt(part, sung=sung) for part in parts])
+
+    def _vector(self, samples: Floats) -> Floats:
+        return self.model.for_matching(self.model.embed(samples))
 
     def _doubts(self, samples: Floats) -> bool:
         return bool(self._engine.silero().probabilities(levelled(samples, -23)).mean() < SPEECHLIKE)
 
 
 def turned_down(mix: Floats, stem: Floats) -> Floats:
-    """The stem with a little of the music, which hides the separator's marks from a voice model."""
+    """Returns the stem with a little of the music, which hides the separator's marks from a voice model."""
     return stem + np.float32(REMIX) * (mix - stem)
 
 
-def _is_narrow(samples: Floats) -> bool:
+def _narrow(samples: Floats) -> float:
+    """Returns 1 if the sound has only a telephone's band, and otherwise 0."""
     power = np.square(np.abs(stft(samples, 256, 256))).sum(axis=0)
-    return bool(power[72:].sum() < NARROW * power.sum())  # above 4.5 kHz
+    return float(power[72:].sum() < NARROW * power.sum())  # above 4.5 kHz
 
 
 def excerpts_of(spans: Sequence[Span], most: int) -> list[list[Span]]:

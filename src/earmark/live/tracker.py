@@ -16,8 +16,10 @@ from earmark.voices.matching import Profiles, Scoring, likeness, named
 
 # Log likelihood ratios
 JOINS = 2.5  # an utterance to a voice that was heard before
-GOES_ON = -1.0  # a window to the utterance before it
+GOES_ON = 1.0  # a window to the utterance before it
 OUTBID = 3.0  # by which another voice must fit a window better, to take it
+FIRST_LOOK = 3.0  # that a name needs besides for a new voice, falling to none when it is `SETTLED`
+SETTLED = 4.0  # seconds of speech
 LONGEST_UTTERANCE = 20.0  # seconds
 MEMORY = 60.0  # seconds that a voiceprint counts for at most, so that it follows a voice that changes
 FIRST_IMPRESSION = 10.0  # seconds of speech
@@ -109,17 +111,17 @@ class Tracker:
         return bool(ratios[0] < GOES_ON or ratios.max() > max(ratios[0] + OUTBID, JOINS))
 
     def _who(self, voice: Voiceprint, profiles: Profiles | None, scoring: Scoring) -> Speaker:
-        alone = named(self._spare, voice, profiles)
-        if alone.name in self._labels:
-            return replace(alone, id=self._labels[alone.name])
-        ratios = likeness(voice, self._voices.values(), scoring) if self._voices else np.zeros(1)
-        if ratios.max() < JOINS:
-            return alone
-        label = list(self._voices)[int(ratios.argmax())]
-        together = named(label, pooled([self._voices[label], voice]), profiles)
-        if alone.name and together.name != alone.name:
-            return alone
-        return together
+        """Names the voice that an utterance belongs to, from all that this voice has said.
+
+        The utterance is named by itself only if it fits a known person better than it fits any voice heard so far.
+        """
+        speaker = _named(self._spare, voice, profiles)
+        ratios = likeness(voice, list(self._voices.values()), scoring) if self._voices else np.array([-np.inf])
+        by_itself = profiles.log_ratios(voice).max() if profiles and speaker.name else -np.inf
+        if ratios.max() >= max(JOINS, by_itself):
+            label = list(self._voices)[int(ratios.argmax())]
+            speaker = _named(label, pooled([self._voices[label], voice]), profiles)
+        return replace(speaker, id=self._labels.get(speaker.name or "", speaker.id))
 
     def _finish(self, utterance: _Utterance, end: float, heard: float) -> None:
         self._open = None
@@ -134,6 +136,11 @@ class Tracker:
                 del self._voices[min(self._voices, key=lambda label: self._voices[label].evidence)]
         event = replace(_event(utterance, heard), kind="utterance", end=max(end, utterance.start))
         self._on_utterance(event, np.concatenate(utterance.parts))
+
+
+def _named(label: str, voice: Voiceprint, profiles: Profiles | None) -> Speaker:
+    """Every look at a voice is a chance of a false match, so the early ones need more than a file's single look."""
+    return named(label, voice, profiles, FIRST_LOOK * max(1 - voice.seconds / SETTLED, 0))
 
 
 def _event(utterance: _Utterance, heard: float) -> LiveEvent:

@@ -1,13 +1,16 @@
-"""Fits the weights that turn a voice model's cosines into probabilities."""
+"""Fits the weights that turn a voice model's scores into probabilities."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from earmark.arrays import Flags, Floats
-from earmark.voices.matching import CONFIDENT, Ratios, confidences
+from earmark.arrays import Flags
+from earmark.voices.matching import CONFIDENT, Ratios, confidences, enough, stranger_odds
 
 PULL = 0.02  # toward the starting weights, for each unit of their squared distance
+TYPICAL_SHORTNESS = 0.35  # of three seconds against ten
 
 
 @dataclass(frozen=True)
@@ -21,38 +24,57 @@ class Calibration:
     strangers_named: float
 
 
-def fit(features: Floats, same: Flags, start: tuple[float, ...] | None) -> tuple[float, ...]:
-    """Logistic regression over [trials, people, features], by Newton's method.
+class Trials(NamedTuple):
+    """Voices that were tried against one library."""
 
-    The sample's own odds are taken out, so that the weights give a likelihood ratio. What the trials say
-    nothing about stays as in `start`.
+    features: Ratios  # [trials, people, features], from `match_features`
+    same: Flags  # [trials, people]; a stranger's row is all False
+
+
+def fit(libraries: Sequence[Trials], start: tuple[float, ...] | None = None) -> tuple[float, ...]:
+    """Finds the weights under which `confidences` gives the true answers the highest probability.
+
+    Strangers count for the share of the trials that `confidences` expects, however many of them there are. What the
+    trials say nothing about stays as in `start`.
     """
-    x, wanted = features.reshape(-1, features.shape[-1]).astype(np.float64), same.ravel()
-    prior, pull = np.log(wanted.mean() / (1 - wanted.mean())), PULL * np.eye(x.shape[1])
-    origin = np.array(start) if start else np.zeros(x.shape[1])
+    from scipy.optimize import minimize
 
-    def cost(weights: Ratios) -> float:
-        errors = np.logaddexp(0, np.where(wanted, -1, 1) * (x @ weights + prior))
-        return float(errors.sum() + PULL / 2 * np.square(weights - origin).sum())
+    origin = np.array(start) if start else np.zeros(libraries[0].features.shape[-1])
 
-    weights = origin
-    for _ in range(50):
-        p = (1 + np.tanh((x @ weights + prior) / 2)) / 2
-        step = np.linalg.solve((x.T * (p * (1 - p))) @ x + pull, x.T @ (p - wanted) + pull @ (weights - origin))
-        before = cost(weights)
-        while cost(weights - step) > before and np.abs(step).max() > 1e-4:
-            step /= 2
-        weights = weights - step
-        if np.abs(step).max() < 1e-3:
-            break
-    return tuple(weights.round(3).tolist())
+    def cost_and_slope(weights: Ratios) -> tuple[float, Ratios]:
+        cost, slope = PULL / 2 * np.square(weights - origin).sum(), PULL * (weights - origin)
+        for features, same in libraries:
+            known, stranger = same.any(axis=1), stranger_odds(same.shape[1])
+            counts = np.where(known, 1, stranger / same.shape[1] * known.sum() / max((~known).sum(), 1))
+            ratios = features @ weights
+            total = np.logaddexp(np.logaddexp.reduce(ratios, axis=1), np.log(stranger))
+            cost += counts @ (total - (ratios * same).sum(axis=1))
+            slope += np.tensordot(counts[:, None] * (np.exp(ratios - total[:, None]) - same), features)
+        return float(cost), slope
+
+    return tuple(minimize(cost_and_slope, origin, jac=True, method="L-BFGS-B", tol=1e-11).x.round(2).tolist())
 
 
-def shares(ratios: Ratios, same: Flags) -> tuple[float, float, float]:
-    """Named right, wrong name and strangers named, from log ratios [trials, people]."""
-    named, known = np.array([confidences(row) for row in ratios]) >= CONFIDENT, same.any(axis=1)
+def shares(ratios: Ratios, same: Flags, needed: Ratios | float = CONFIDENT) -> tuple[float, float, float]:
+    """Returns the shares named right, given a wrong name and of strangers named, from log ratios [trials, people]."""
+    named, known = confidences(ratios) >= needed, same.any(axis=1)
     right, wrong, strangers = (
         float(each.any(axis=1).sum() / max(len(each), 1))
         for each in ((named & same)[known], named & ~same, named[~known])
     )
     return right, wrong, strangers
+
+
+def migrated(stored: tuple[float, ...]) -> tuple[float, ...]:
+    """Returns a stored calibration as weights of `match_features`.
+
+    A library may hold twelve weights: six of conditions, and six of the same conditions times the cosine. Those are
+    straightened about the cosine at which they begin to give names, so that they go on naming from there.
+    """
+    if len(stored) != 12:
+        return stored
+    plain, by_cosine = np.reshape(stored, (2, 6))
+    slope = by_cosine[0] + TYPICAL_SHORTNESS * by_cosine[1]
+    cosine = (enough(1) - plain[0] - TYPICAL_SHORTNESS * plain[1]) / max(slope, 1)
+    one, short, masked, both_masked, narrow, both_narrow = (plain + by_cosine * cosine).tolist()
+    return one - float(slope * cosine), float(slope), short, masked, narrow, both_masked, both_narrow

@@ -1,7 +1,13 @@
-"""Gives a voiceprint a name, or none. Unknown beats a wrong name."""
+"""Gives a voiceprint a name, or none. Unknown beats a wrong name.
+
+There are three steps. A cosine becomes a *score*, by taking off how much the voice resembles everyone else who is
+known. A score and the conditions of both sides become a *log ratio*: how much likelier the voice is that person's
+than a stranger's. The log ratios of all the people become *confidences*.
+"""
 
 import hashlib
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,8 +19,11 @@ from earmark.embedding.base import Voiceprint, pooled
 from earmark.timeline import NearMiss, Speaker
 
 CONFIDENT, NEAR_MISS = 0.9, 0.1  # probabilities
-SMALL_CAST, CROWD = 12, 300  # people
-SAME_PERSON = 2.0  # the log ratio from which a new sample passes as its owner's
+SMALL_CAST = 10  # people; with fewer, a stranger is no less likely to speak
+USUAL_PEOPLE = 8  # a model's usual cosine between strangers counts for as much as this many known people
+SHARPNESS = 8.0  # of `scores_of`: each factor of e in a resemblance is a cosine that is higher by 1 / this
+CAUTION = 2.4  # log odds that a name needs besides, where close calls are common; see `log_odds_needed`
+SAME_PERSON = 3.0  # the log ratio from which a new sample passes as its owner's
 LOUD_MUSIC, MUSIC_ALONE = 4.0, -12.0  # dB of speech over music
 UNDER_MUSIC = "matched under loud music; enrol a sample of this person over such music"
 NOT_SPEECH = "matched on a voice that may not be speech; if it is singing, enrol a sung sample of this person"
@@ -28,18 +37,52 @@ class Scoring:
 
     weights: tuple[float, ...] | None  # of `match_features`
     threshold: float | None = None  # a cosine, for a model that has no weights yet
-    look_alikes: float = 0.0  # the most by which a log ratio is lowered, for each factor of e in the number of people
+    stranger_cosine: float = 0.0  # the usual one between two people
 
 
 class Known(NamedTuple):
     name: str
     id: str | None  # None for someone in a plain folder
-    spoken: Sequence[Voiceprint]
-    sung: Sequence[Voiceprint] = ()
+    samples: Sequence[Voiceprint]
     former_ids: Sequence[str] = ()
 
-    def kinds(self) -> list[Voiceprint]:
-        return _kinds(self)
+
+def kinds_of(prints: Sequence[Voiceprint]) -> list[Voiceprint]:
+    """Pools each kind of sample apart: a mean of speech and song, or of studio and telephone, resembles neither."""
+    kinds: dict[tuple[bool, ...], list[Voiceprint]] = {}
+    for each in prints:
+        kinds.setdefault((each.narrow > 0.5, each.music < LOUD_MUSIC, each.doubted > 0.5), []).append(each)
+    return [pooled(own) for own in kinds.values()]
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Voiceprints side by side, so that one voice can be compared with all of them at once."""
+
+    vectors: Floats  # [rows, dimensions]
+    conditions: Floats  # [3, rows], as `conditions_of` gives them
+    owners: Indices  # [rows], rising from 0: the rows of one person have one number
+
+    @classmethod
+    def of(cls, people: Sequence[Sequence[Voiceprint]]) -> "Rows":
+        prints = [each for own in people for each in own]
+        return cls(
+            np.array([each.vector for each in prints], np.float32),
+            np.array([conditions_of(each) for each in prints], np.float32).T.copy(),
+            np.repeat(np.arange(len(people)), [len(own) for own in people]),
+        )
+
+    def cosines(self, voice: Voiceprint) -> Ratios:
+        return np.einsum("pd,d->p", self.vectors, voice.vector).astype(np.float64)
+
+    def features(self, voice: Voiceprint, stranger_cosine: float) -> Ratios:
+        return match_features(voice, scores_of(self.cosines(voice), self.owners, stranger_cosine), self.conditions)
+
+    def log_ratios(self, voice: Voiceprint, scoring: Scoring) -> Ratios:
+        """Returns one for each row. Without weights they are only a ranking, reaching `enough(1)` at the threshold."""
+        if scoring.weights is None:
+            return np.asarray(enough(1) + 40 * (self.cosines(voice) - scoring.threshold))
+        return np.asarray(np.einsum("pf,f->p", self.features(voice, scoring.stranger_cosine), scoring.weights))
 
 
 @dataclass(frozen=True)
@@ -51,31 +94,20 @@ class Profiles:
     names: tuple[str, ...]
     ids: tuple[str | None, ...]
     by_id: dict[str, int]  # former ids too
-    vectors: Floats  # [rows, dimensions]
-    conditions: Floats  # [3, rows]
+    rows: Rows
     over_music: Flags  # [rows]: speech under loud music
-    first_rows: Indices  # [people]
 
     @classmethod
     def of(cls, model: str, scoring: Scoring, people: Sequence[Known]) -> "Profiles":
-        rows = [_kinds(person) for person in people]
-        prints = [each for own in rows for each in own]
+        kinds = [kinds_of(person.samples) for person in people]
         return cls(
             model,
             scoring,
             tuple(person.name for person in people),
             tuple(person.id for person in people),
             {id: number for number, each in enumerate(people) for id in (each.id, *each.former_ids) if id},
-            *as_rows(prints),
-            np.array(
-                [
-                    each.music < LOUD_MUSIC and not (person.sung and each is own[-1])
-                    for person, own in zip(people, rows, strict=True)
-                    for each in own
-                ],
-                bool,
-            ),
-            np.cumulative_sum([len(own) for own in rows], dtype=np.intp, include_initial=True)[:-1],
+            Rows.of(kinds),
+            np.array([each.music < LOUD_MUSIC and each.doubted < 0.9 for own in kinds for each in own], bool),
         )
 
     @classmethod
@@ -84,76 +116,78 @@ class Profiles:
 
     def fingerprint(self) -> str:
         described = ascii((self.names, self.ids, self.scoring)).encode()
-        return hashlib.sha256(described + self.vectors.tobytes()).hexdigest()
+        return hashlib.sha256(described + self.rows.vectors.tobytes()).hexdigest()
 
     def log_ratios(self, voice: Voiceprint) -> Ratios:
-        """[people]: how much likelier the voice is theirs than a stranger's."""
-        ratios = log_ratios(voice, self.vectors, self.conditions, self.scoring)
+        """Returns, for each person, how much likelier the voice is theirs than a stranger's."""
+        ratios = self.rows.log_ratios(voice, self.scoring)
         if voice.doubted > 0.5 or voice.music < MUSIC_ALONE:  # music would match whoever was enrolled over it
             ratios[self.over_music] = -np.inf
-        return np.maximum.reduceat(ratios, self.first_rows)
+        return np.maximum.reduceat(ratios, np.flatnonzero(np.diff(self.rows.owners, prepend=-1)))
 
-
-def _kinds(person: Known) -> list[Voiceprint]:
-    """Pooled apart, since a mean of speech and song, or of studio and telephone, resembles neither."""
-    kinds: dict[tuple[bool, bool], list[Voiceprint]] = {}
-    for each in person.spoken:
-        kinds.setdefault((each.narrow > 0.5, each.music < LOUD_MUSIC), []).append(each)
-    return [pooled(prints) for prints in (*kinds.values(), person.sung) if prints]
+    def narrow(self, person: int) -> float:
+        """Returns the share of a person's samples that has only a telephone's band, in the kind that has most."""
+        return float(self.rows.conditions[2, self.rows.owners == person].max())
 
 
 def conditions_of(voice: Voiceprint) -> tuple[float, float, float]:
-    """How short, how masked and how narrow in band it is, each from 0 to 1."""
+    """Returns how short, how masked and how narrow in band it is, each from 0 to 1."""
     return 1 / (1 + voice.seconds), 1 - voice.clarity, voice.narrow
 
 
-def as_rows(prints: Sequence[Voiceprint]) -> tuple[Floats, Floats]:
-    """Their vectors [rows, dimensions], and their conditions [3, rows]."""
-    vectors = np.array([each.vector for each in prints], np.float32)
-    return vectors, np.array([conditions_of(each) for each in prints], np.float32).T.copy()
+def scores_of(cosines: Ratios, owners: Indices, stranger_cosine: float) -> Ratios:
+    """Takes off each cosine by how much more than usual the voice resembles the other people.
+
+    A language, a studio or a telephone that everyone shares raises every cosine, and says nothing about who speaks.
+    The resemblance is a mean of exponentials, in which the most similar people count most.
+    """
+    resemblance = np.exp(SHARPNESS * (cosines - stranger_cosine))  # 1 for a usual stranger
+    others, count = resemblance.sum() - np.bincount(owners, resemblance), len(owners) - np.bincount(owners)
+    return np.asarray(cosines - np.log((others + USUAL_PEOPLE) / (count + USUAL_PEOPLE))[owners] / SHARPNESS)
 
 
-def match_features(voice: Voiceprint, vectors: Floats, conditions: Floats) -> Floats:
-    """[rows, 12]. A weighted sum of these is the log likelihood ratio of being the same person.
+def match_features(voice: Voiceprint, scores: Ratios, conditions: Floats) -> Ratios:
+    """Returns [rows, 7], of which a weighted sum is the log ratio.
 
-    Short, masked or narrow speech on either side lowers a true match's cosine. Music or a telephone on
-    both sides also raises a false one's.
+    Short, masked or narrow speech on either side lowers a true match's score. Music or a telephone on both sides also
+    raises a false one's.
     """
     (short, masked, narrow), (own_short, own_masked, own_narrow) = conditions, conditions_of(voice)
-    either, both = np.maximum(narrow, own_narrow), narrow * own_narrow
-    terms = np.stack([np.ones_like(short), short + own_short, masked + own_masked, masked * own_masked, either, both])
-    return np.vstack([terms, terms * np.einsum("pd,d->p", vectors, voice.vector)]).T
+    on_either_side = short + own_short, masked + own_masked, np.maximum(narrow, own_narrow)
+    return np.stack([np.ones_like(scores), scores, *on_either_side, masked * own_masked, narrow * own_narrow]).T
 
 
-def log_ratios(voice: Voiceprint, vectors: Floats, conditions: Floats, scoring: Scoring) -> Ratios:
-    """[rows]. Without weights this is only a ranking, which passes `enough` at the publisher's threshold."""
-    if scoring.weights is None:
-        cosines = np.einsum("pd,d->p", vectors, voice.vector).astype(np.float64)
-        return np.asarray(enough(1) + 40 * (cosines - scoring.threshold))
-    ratios = np.einsum("pf,f->p", match_features(voice, vectors, conditions), np.array(scoring.weights))
-    # A crowd holds look-alikes. In clear speech they score higher than ordinary strangers' scores would suggest.
-    crowding = np.log(min(max(len(vectors), SMALL_CAST), CROWD) / SMALL_CAST)
-    clear = (voice.evidence / (1 + voice.seconds)) ** 0.5 * (1 - voice.narrow / 2)
-    return np.asarray(ratios - scoring.look_alikes * crowding * clear)
+def log_odds_needed(voice: Voiceprint, narrow: float) -> float:
+    """Returns the log odds of the confidence that gives a name. `narrow` is that share of the person's sample.
+
+    In unaccompanied song, and with a telephone on both sides, so many matches are close calls that naming from 90%
+    would name several strangers in a hundred. There a name needs 99%.
+    """
+    return _log_odds(CONFIDENT) + CAUTION * max(voice.doubted * voice.clarity, voice.narrow * narrow)
+
+
+def _log_odds(probability: float) -> float:
+    return math.log(probability / (1 - probability))
 
 
 def stranger_odds(people: int) -> float:
-    """How much a stranger weighs against any one of so many known people."""
+    """Returns how much a stranger weighs against any one of so many people, if one voice in three is a stranger."""
     return max(people, SMALL_CAST) / 2
 
 
 def enough(people: int, probability: float = CONFIDENT) -> float:
-    """The log ratio that makes one of so many people that probable, if no other comes close."""
-    return float(np.log(stranger_odds(people) * probability / (1 - probability)))
+    """Returns the log ratio that makes one of so many people that probable, if no other comes close."""
+    return math.log(stranger_odds(people)) + _log_odds(probability)
 
 
 def confidences(ratios: Ratios) -> Ratios:
-    """[people]: the probability of being each, rather than another of them or a stranger."""
-    odds = np.exp(np.minimum(ratios, 700))
-    return odds / float(odds.sum() + stranger_odds(len(odds)))
+    """Turns log ratios [..., people] into the probability of being each, and not another of them or a stranger."""
+    odds = np.exp(np.minimum(ratios, 100))
+    return np.asarray(odds / (odds.sum(axis=-1, keepdims=True) + stranger_odds(odds.shape[-1])))
 
 
-def named(id: str, voice: Voiceprint | None, profiles: Profiles | None) -> Speaker:
+def named(id: str, voice: Voiceprint | None, profiles: Profiles | None, caution: float = 0.0) -> Speaker:
+    """Returns a speaker with the name that fits the voice, if one does. `caution` is log odds that it needs besides."""
     if voice is None or profiles is None or not profiles.names:
         return Speaker(id)
     ratios = profiles.log_ratios(voice)
@@ -161,19 +195,18 @@ def named(id: str, voice: Voiceprint | None, profiles: Profiles | None) -> Speak
     name, person = profiles.names[best], profiles.ids[best]
     doubt = NOT_SPEECH if voice.doubted > 0.5 else UNDER_MUSIC if voice.music < LOUD_MUSIC else None
     if profiles.scoring.weights is None:
-        return Speaker(id, name, None, person, doubt) if ratios[best] >= enough(1) else Speaker(id)
+        return Speaker(id, name, None, person, doubt) if ratios[best] >= enough(1) + caution else Speaker(id)
     confidence = float(confidences(ratios)[best])
-    if confidence >= CONFIDENT:
+    if confidence >= 1 / (1 + math.exp(-log_odds_needed(voice, profiles.narrow(best)) - caution)):
         return Speaker(id, name, confidence, person, doubt)
     return Speaker(id, maybe=NearMiss(name, person, confidence) if confidence >= NEAR_MISS else None)
 
 
 def are_alike(one: Sequence[Voiceprint], other: Sequence[Voiceprint], scoring: Scoring) -> bool:
     """Tells whether two sets of samples may be one person's, which takes one pair of kinds that are alike."""
-    kinds = Known("", None, other).kinds()
-    return any(likeness(voice, kinds, scoring).max() >= SAME_PERSON for voice in Known("", None, one).kinds())
+    return any(likeness(voice, kinds_of(other), scoring).max() >= SAME_PERSON for voice in kinds_of(one))
 
 
-def likeness(voice: Voiceprint, others: Iterable[Voiceprint], scoring: Scoring) -> Ratios:
-    """The log ratio of being the same person as each of `others`, of which there is at least one."""
-    return log_ratios(voice, *as_rows(list(others)), scoring)
+def likeness(voice: Voiceprint, others: Sequence[Voiceprint], scoring: Scoring) -> Ratios:
+    """Returns the log ratio of being the same person as each of `others`, each taken by itself."""
+    return Rows.of([others]).log_ratios(voice, scoring)
