@@ -105,6 +105,14 @@ def test_a_name_set_by_hand_follows_a_person_without_samples(connect, shelve, vo
     assert names_in(web, web.get("/api/jobs").json()[0]) == ["Corinne", "John"]
 
 
+def test_erasing_reaches_a_name_set_by_hand_before_the_person_was_enrolled_anew(connect, shelve, voices):
+    correct(path := shelve("a.wav"), {"S1": "Cori"}, voices=voices.path)
+    voices.remove("Cori")
+    cori = voices.enroll("Cori", VOICES / "Cori/1.opus")
+    assert connect(voices.path).delete(f"/api/people/{cori.id}?everywhere=true").status_code == 204
+    assert b"Cori" not in path.read_bytes()
+
+
 def test_search_and_edits_refuse_what_is_wrong(connect, shelve, transcript):
     path, web = shelve("a.wav", speakers=tuple(replace(s, name=f"Dr {s.id}") for s in transcript.speakers)), connect()
     before, (job,) = path.read_bytes(), web.get("/api/jobs").json()

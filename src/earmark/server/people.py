@@ -2,6 +2,7 @@
 
 import logging
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -14,6 +15,7 @@ from earmark.server.refusals import Refusal
 from earmark.server.shelf import Shelf
 from earmark.server.voices import ServedVoices
 from earmark.voices.library import Person
+from earmark.voices.names import name_key
 
 
 def routes(voices: ServedVoices, shelf: Shelf) -> APIRouter:
@@ -40,8 +42,13 @@ def routes(voices: ServedVoices, shelf: Shelf) -> APIRouter:
     def remove(id: str, everywhere: bool = False) -> None:
         """Their name leaves the recordings where it was matched by voice, and `everywhere` where it was set by hand."""
         library, person = voices.library(), voices.person(id)
-        if results := [each.path for each in shelf.entries()]:  # first, so that after a crash it can be done again
-            forget(results, person, set_by_hand=everywhere, on_error=logging.getLogger(__name__).warning)
+        if entries := shelf.entries():  # first, so that after a crash it can be done again
+            # Someone who left the library and was enrolled anew is still named by hand under their old id.
+            speakers = (speaker for each in entries for speaker in each.recording.speakers if speaker.corrected)
+            older = {s.person for s in speakers if s.person and name_key(s.name or "") == name_key(person.name)}
+            known = replace(person, former_ids=(*person.former_ids, *older))
+            warn = logging.getLogger(__name__).warning
+            forget([each.path for each in entries], known, set_by_hand=everywhere, on_error=warn)
         library.remove(person.id)
         shelf.changed()
 

@@ -90,10 +90,11 @@ function card({ person, places }) {
       h("ul", { className: "samples" }, person.samples.map((sample) => sampleRow(person, sample)))));
 }
 
-/** Finds where each person speaks, the newest recording first. People of a plain folder have no id, so go by name. */
+/** Finds where each person speaks, the newest recording first. Without a known id, as for a plain folder, it goes by name. */
 function withPlaces(people, jobs) {
   const places = jobs.toReversed().flatMap((job) => (job.speakers ?? []).map((each) => ({ ...each, id: job.id, called: each.name, name: job.name })));
-  const by = Map.groupBy(places, (place) => place.person ?? place.called);
+  const ids = new Set(people.flatMap((person) => [person.id, ...person.former_ids]));
+  const by = Map.groupBy(places, (place) => (ids.has(place.person) ? place.person : place.called));
   return people.map((person) => ({ person, places: [person.id, ...person.former_ids, person.name].flatMap((key) => by.get(key) ?? []) }));
 }
 

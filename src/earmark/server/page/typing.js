@@ -28,7 +28,7 @@ export function typeInto(sentence, word, onDone) {
     event.stopPropagation();
     finish(event.key === "Enter");
   });
-  Object.assign(sentence, { textContent: before, contentEditable: "plaintext-only", role: "textbox", ariaLabel: "Sentence" });
+  Object.assign(sentence, { textContent: before, contentEditable: "plaintext-only", role: "textbox", ariaLabel: "Sentence", enterKeyHint: "done" });
   sentence.focus({ preventScroll: true });
   getSelection().setBaseAndExtent(sentence.firstChild, offset, sentence.firstChild, offset + length);
   return { finish, isChanged };
