@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import replace
 
 import pytest
@@ -147,6 +148,28 @@ def test_a_change_by_hand_becomes_an_edit(change, expected, with_history):
         assert said(view)[1:-1] == expected and not loaded.fragile
     if expected:
         assert [word.start for word in loaded.view.segments[1].words] == [5, 5.4, 5.8, 6.2, 6.6]
+
+
+@pytest.mark.parametrize(
+    ("labels", "expected", "edits"),
+    [
+        ({"S1": "Ada"}, ["Ada", "S2", "Ada"], 1),
+        ({"S1": "S2"}, ["S2", "S2", "S2"], 1),
+        ({"S1": "Ada", "S2": "Ada"}, ["Ada", "Ada", "Ada"], 2),
+        ({"S1": "S2", "S2": "S1"}, ["S2", "S1", "S2"], 6),
+    ],
+)
+def test_an_id_that_is_replaced_throughout_is_one_edit(labels, expected, edits):
+    text = re.sub(r'(?<=")S\d(?=")', lambda id: labels.get(id[0], id[0]), heard().render("json"))
+    loaded = History.from_dict(json.loads(text))
+    assert [label for label, _ in said(loaded.view)] == expected and len(loaded.edits) == edits
+    assert sorted(map(loaded.view.label, (each.id for each in loaded.view.speakers))) == sorted(set(expected))
+    assert said(saved(loaded).after_a_new_run(heard(shift=0.1)).view) == said(loaded.view)
+
+
+def test_a_speaker_keeps_their_name_when_anothers_id_is_replaced_with_theirs():
+    text = replace(heard(), speakers=(Speaker("S1", "Ada"), Speaker("S2"))).render("json").replace('"S2"', '"S1"')
+    assert History.from_dict(json.loads(text)).view.speakers == (Speaker("S1", "Ada"),)
 
 
 def test_a_segment_that_is_added_by_hand_needs_no_words():

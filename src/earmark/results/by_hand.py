@@ -1,6 +1,8 @@
 """Turns what someone has changed by hand in a result's JSON into edits."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cache
 
@@ -10,6 +12,7 @@ from earmark.results.edits import (
     REDACTED,
     Assign,
     Edit,
+    Merge,
     Redact,
     Retext,
     naming,
@@ -22,6 +25,8 @@ from earmark.results.seal import Seal, checksum
 from earmark.results.words import spells_its_words, text_of_words
 from earmark.timeline import Segment, Span, Speaker, Turn, merged, without
 
+Labels = defaultdict[str | None, set[str | None]]  # for each id that earmark wrote, what stands in its places now
+
 
 def as_written(found: Content, seal: Seal | None) -> Content:
     """Undoes changes by hand as far as the file tells how. A segment's words still spell its former text."""
@@ -31,10 +36,9 @@ def as_written(found: Content, seal: Seal | None) -> Content:
         written = replace(written, segments=tuple(_restored(each, speakers) for each in found.segments))
     if found.turns and seal:
         written = replace(written, turns=tuple(Turn(*row) for row in seal.turns))
-    if found.speakers:
-        gone = [Speaker(id) for id in (seal.names if seal else ()) if all(id != each.id for each in found.speakers)]
-        kept = [Speaker(each.id) if _is_renamed(each, seal) else each for each in found.speakers]
-        written = replace(written, speakers=(*kept, *gone))
+    if found.speakers and seal:
+        kept = {each.id: each for each in found.speakers if not _is_renamed(each, seal)}
+        written = replace(written, speakers=tuple(kept.get(id, Speaker(id)) for id in seal.names))
     return written
 
 
@@ -60,10 +64,31 @@ def marks_as_edits(written: Content) -> tuple[Content, tuple[Edit, ...]]:
 def edits_by_hand(view: Content, found: Content, seal: Seal | None, machine: Content) -> tuple[Edit, ...]:
     """Returns the edits that lead from `view`, which earmark wrote, to what is `found` in the file."""
     changes, written = _Changes(view, machine), seal or view.seal()
+    changes.of_whole_speakers(_relabelled(written, found))
     changes.of_segments(written, found.segments or ())
     changes.of_turns(written, found.turns or ())
-    changes.of_names([each for each in found.speakers or () if _is_renamed(each, seal)])
+    unchanged = {each.id for each in found.speakers or () if not _is_renamed(each, seal)}  # an id may now come twice
+    changes.of_names([each for each in found.speakers or () if each.id not in unchanged])
     return tuple(changes.edits)
+
+
+def _relabelled(written: Seal, found: Content) -> dict[str, str]:
+    """Finds the speakers who now have one other label throughout, as after find-and-replace, and that label."""
+
+    def labels(rows: Iterable[tuple[float, float, str | None]], now: Iterable[Segment | Turn]) -> Labels:
+        ids = {(start, end): id for start, end, id in rows}
+        by_id: Labels = defaultdict(set)
+        for each in now:
+            by_id[ids.get((each.start, each.end))].add(each.speaker)
+        return by_id
+
+    of_segments = labels((row[:3] for row in written.segments), found.segments or ())
+    of_turns, new = labels(written.turns, found.turns or ()), {}
+    for id in written.names:
+        label, *others = of_segments[id] or of_turns[id] or [id]
+        if label and label != id and not others and of_turns[id] <= {id, label}:
+            new[id] = label
+    return {id: label for id, label in new.items() if label not in new}  # two who swap their ids are not merged
 
 
 class _Changes:
@@ -74,18 +99,28 @@ class _Changes:
         self._view, self._machine = view, machine
         self._ids = {label: each.id for each in view.speakers or () for label in (each.name, each.id) if label}
 
+    def of_whole_speakers(self, labels: Mapping[str, str]) -> None:
+        """Makes one edit for each, where one for every segment would be slow and would say less."""
+        for id, label in labels.items():
+            into = self._ids.setdefault(label, id)
+            if {id, into} <= self._listed() and into != id:
+                self._add(Merge(voice_of(self._view, id), voice_of(self._view, into, ENOUGH_SPANS)))
+                self._ids[id] = into
+            elif id in self._listed() and not _is_an_id(label) and label != self._view.label(id):
+                self._add(*naming(self._view, id, label))
+
     def of_segments(self, written: Seal, found: tuple[Segment, ...]) -> None:
         rows = {Span(start, end): (speaker, text) for start, end, speaker, text in written.segments}
         left = set(map(_span, found))
-        self._add(*(self._all_text(span, "", speaker) for span, (speaker, _) in rows.items() if span not in left))
+        self._add(*(self._all_text(span, "", self._id(own)) for span, (own, _) in rows.items() if span not in left))
         for segment in found:
             speaker, text = rows.get(span := _span(segment), (None, None))
-            own = speaker or self._ids.get(segment.speaker or "", segment.speaker)
+            own = self._id(speaker or segment.speaker)
             if text != checksum(segment.text) or (segment.words and not spells_its_words(segment)):
                 index = next((n for n, each in enumerate(self._view.segments or ()) if _span(each) == span), None)
                 differences = [] if index is None else retexting(self._view, index, segment.text)
                 self._add(*differences or [self._all_text(span, f" {segment.text}", own)])
-            if segment.speaker and segment.speaker != speaker:
+            if segment.speaker and self._id(segment.speaker) != self._id(speaker):
                 self._give(span, segment.speaker, own)
 
     def of_turns(self, written: Seal, found: tuple[Turn, ...]) -> None:
@@ -93,7 +128,8 @@ class _Changes:
         speakers = {_span(turn): turn.speaker for turn in turns}
         self._add(*(Assign(span, "nobody") for span in without(merged(turns - set(found)), merged(found))))
         for turn in (each for each in found if each not in turns):
-            self._give(_span(turn), turn.speaker, speakers.get(_span(turn)))
+            if (own := self._id(speakers.get(_span(turn)))) != self._id(turn.speaker):
+                self._give(_span(turn), turn.speaker, own)
 
     def of_names(self, renamed: list[Speaker]) -> None:
         for each in renamed:
@@ -110,12 +146,16 @@ class _Changes:
         self._add(Assign(span, voice_of(self._view, self._ids[label], ENOUGH_SPANS) if known else "new", spared))
         for id in self._listed() - listed:
             self._ids[label] = id
-            if not re.fullmatch(r"S\d+", label):
+            if not _is_an_id(label):
                 self._add(*naming(self._view, id, label))
 
     def _add(self, *edits: Edit) -> None:
         self._view = applied(self._view, edits, self._machine)
         self.edits += edits
+
+    def _id(self, label: str | None) -> str | None:
+        """Returns the id that a label in the file now stands for, or the label if it is new."""
+        return self._ids.get(label or "", label)
 
     def _listed(self) -> set[str]:
         return {each.id for each in self._view.speakers or ()}
@@ -126,6 +166,10 @@ def _restored(segment: Segment, speakers: dict[tuple[float, float], str | None])
         segment = replace(segment, text=text_of_words(segment.words))
     speaker = speakers.get((segment.start, segment.end), segment.speaker)
     return segment if speaker == segment.speaker else replace(segment, speaker=speaker)
+
+
+def _is_an_id(label: str) -> bool:
+    return bool(re.fullmatch(r"S\d+", label))
 
 
 def _is_renamed(speaker: Speaker, seal: Seal | None) -> bool:
