@@ -49,7 +49,10 @@ def stats(results: Results, *, voices: PathLike | None = None, on_error: OnError
 
 
 def _summed(heard: Sequence[_Heard], within: Recording | None) -> list[Airtime]:
-    """An id means nothing outside its recording, so the total has one row for all who are unknown."""
+    """Returns a row for each person, in one recording or in all.
+
+    An id means nothing outside its recording, so the total has one row for all who are unknown.
+    """
     people: dict[tuple[str, str], list[_Heard]] = {}
     for each in heard:
         _, id, name, _ = each

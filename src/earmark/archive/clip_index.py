@@ -48,7 +48,10 @@ class ClipIndex:
         self._dropped: set[str] = set()
 
     def has_room_for(self, clip: Clip, redacted: Sequence[Span]) -> bool:
-        """There is none where a person has deleted a clip, or has edited one that was cut otherwise."""
+        """Tells whether a clip may be cut.
+
+        There is none where a person has deleted a clip, or has edited one that was cut otherwise.
+        """
         return not any(
             self._is_persons(name) and not self._touches(name, redacted) and self._shares_audio(name, clip)
             for name in self._episodes.get(Path(clip.file_name).parent.name, ())
@@ -79,7 +82,10 @@ class ClipIndex:
             self._rows[clip.file_name] = asdict(clip) | edits.get(clip.file_name, {})
 
     def save(self) -> None:
-        """The record goes second: if it lags after a crash, rows pass for a person's, and so are kept."""
+        """Writes the metadata and the record, and deletes the clips that were dropped.
+
+        The record goes second: if it lags after a crash, rows pass for a person's, and so are kept.
+        """
         _write(self._folder / METADATA, self._rows.values())
         _write(self._folder / RECORD, self._record.values())
         for name in self._dropped - self._rows.keys():

@@ -107,7 +107,10 @@ class _Choice:
     keep_music: bool
 
     def wants(self, label: str) -> bool:
-        """The label is a name, a speaker's id, or that id after its episode's."""
+        """Tells whether clips of a speaker are asked for.
+
+        The label is a name, a speaker's id, or that id after its episode's.
+        """
         keys = name_key(label), name_key(re.sub(r"^[0-9a-f]{12,}-", "", label))
         return self.speaker is None or name_key(self.speaker) in keys
 

@@ -56,7 +56,7 @@ class Decision:
 
 
 def decide(existing: Existing | None, asked: Asked) -> Decision:
-    """People's edits play no part here, since they are laid over whatever the machine makes."""
+    """Chooses the action. People's edits play no part here, since they are laid over whatever the machine makes."""
     if existing is None:
         return Decision("redo")
     old, new = existing.recipe, asked.recipe
@@ -70,7 +70,10 @@ def decide(existing: Existing | None, asked: Asked) -> Decision:
 
 
 def _serves(old: Recipe, new: Recipe) -> bool:
-    """A transcript also serves a request for the same turns without the words."""
+    """Tells whether an old result answers a new request.
+
+    A transcript also serves a request for the same turns without the words.
+    """
 
     def of_turns(recipe: Recipe) -> dict[str, Any]:
         return {name: value for name, value in recipe.options.items() if name not in _OF_WORDS}

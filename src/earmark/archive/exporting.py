@@ -38,6 +38,7 @@ def export(
 
 
 def options_for(formats: Sequence[str], keywords: Mapping[str, Any]) -> ExportOptions:
+    """Makes the options of an export, and refuses those that none of the formats can follow."""
     options, needing_times = ExportOptions.of(keywords), [each for each in formats if writer_for(each).needs_times]
     if not options.times and len(needing_times) == len(formats):
         raise OptionError(f"{' and '.join(formats)} cannot do without times; txt, md and docx can")

@@ -54,7 +54,7 @@ class Outcome:
 
 
 def process(job: Job, pipeline: Pipeline, item: Item) -> Outcome:
-    """Never raises for one bad file."""
+    """Brings one recording's outputs up to date. A bad file gives a failed outcome, and no exception."""
     try:
         if item.found_by_walking and not is_media(item.path):
             return Outcome(item.source, "not media")
@@ -130,7 +130,7 @@ def _save(job: Job, saved: SavedResult, made: Result, stamp: dict[str, Any] | No
 
 
 def _separate(job: Job, pipeline: Pipeline, item: Item) -> Outcome:
-    """The targets are the voice's, and then perhaps the accompaniment's."""
+    """Writes the stems. The targets are the voice's, and then perhaps the accompaniment's."""
     outputs = list(_outputs(job, item).values())
     recipe, stamp = _recipe(job, item, outputs[0])
     actions = set()

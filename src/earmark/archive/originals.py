@@ -13,7 +13,10 @@ from earmark.results.outputs import Output
 def original_audio(
     result: Content, saved_at: Path | None, moved_to: PathLike | None = None, *, force: bool = False
 ) -> Path:
-    """`moved_to` is the file, or a folder to search. With `force`, changed content is taken on trust."""
+    """Returns the path of a result's recording.
+
+    `moved_to` is the file, or a folder to search. With `force`, changed content is taken on trust.
+    """
     changed = None
     for candidate in _candidates(result, saved_at, None if moved_to is None else Path(moved_to)):
         if candidate.is_file():
@@ -64,5 +67,5 @@ def _remembered_sha256(path: Path, _seen: tuple[int, ...]) -> str:
 
 @lru_cache(maxsize=1)
 def _files_in(folder: Path, _changed: int) -> list[Path]:
-    """Walked once for a whole archive's results."""
+    """Lists a folder's files, once for all the results of an archive."""
     return list(walk(folder, on_error=lambda _: None))

@@ -37,7 +37,10 @@ class Phrase(Span):
 
 
 def phrases_of(result: Content, silero: Floats, barred: Sequence[Span], keep_overlap: bool) -> Iterator[Phrase]:
-    """Word times are rough, so a cut needs a pause in the audio too. No usable phrase touches a `barred` span."""
+    """Cuts a recording at its pauses, given Silero's scores.
+
+    Word times are rough, so a cut needs a pause in the audio too. No usable phrase touches a `barred` span.
+    """
     spoken = sorted(
         ((word, s.speaker) for s in result.segments or () for word in spaced_words(s)), key=lambda pair: pair[0].start
     )

@@ -58,7 +58,7 @@ def plan_folder(
 
 
 def _is_output(path: Path, root: Path) -> bool:
-    """For when outputs lie among the inputs."""
+    """Tells whether an earlier run wrote a file, for when outputs lie among the inputs."""
     path, root = absolute(path), absolute(root)
     return path.is_relative_to(root) and any(Output(each, root).stamped for each in (path, path.parent) if each != root)
 

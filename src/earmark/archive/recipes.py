@@ -23,6 +23,7 @@ def stamp_for(audio: Path, options: dict[str, Any], voices: str | None, output: 
 
 
 def recipe_in(output: Output) -> Recipe | None:
+    """Reads from an output's stamp what a run made it from."""
     stamp, place = output.last_recipe, output.remembered_audio
     if not isinstance(stamp, dict):
         return None

@@ -95,7 +95,7 @@ class Query:
 
 
 def search(results: Results, query: Query, voices: PathLike | None, on_error: OnError) -> Found:
-    """`find`, with what a person needs to know when the hits are not what they hoped for."""
+    """Does what `find` does, and adds what a person needs to know when the hits are not what they hoped for."""
     name_now = current_names(voices)
     with opened(results, on_error, required=True) as indexes:
         recordings = (each for index in indexes for each in index.recordings.values())
@@ -174,7 +174,7 @@ class _Phrase:
 
 
 def _spelled_like(word: str, vocabulary: Iterable[str]) -> list[str]:
-    """The closest come first."""
+    """Lists the words of a vocabulary that may be misspellings of one, the closest first."""
     if len(word) < SHORTEST_MISSPELT:
         return []
     own_letters = dict.fromkeys(map(ord, word))

@@ -117,7 +117,7 @@ class _Outline(msgspec.Struct):
 
 
 def read_entry(path: Path) -> Entry:
-    """The recording's `path` and `modified` are left for the index to fill in."""
+    """Reads a saved result. The recording's `path` and `modified` are left for the index to fill in."""
     outline = _outline(path)
     speakers = outline.speakers or ()
     clip = [_Stretch(0, outline.duration, each.id) for each in speakers]

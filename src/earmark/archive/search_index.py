@@ -177,7 +177,7 @@ def _stamp(status: os.stat_result | None) -> str | None:
 
 
 def _places(folder: Path) -> Iterator[Path]:
-    """The index lies beside the results, or in the user's cache if it cannot be written there."""
+    """Yields where a folder's index may lie: beside the results, or else in the user's cache."""
     yield folder / FILE_NAME
     yield cache_folder() / "search" / f"{hashlib.sha256(os.fsencode(folder.resolve())).hexdigest()[:32]}.db"
 

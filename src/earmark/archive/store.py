@@ -32,7 +32,10 @@ class SavedResult:
         return replace(history, fragile=True)  # it was changed by hand, and there is no seal to tell how
 
     def write(self, history: History, recipe: Any, before: History | None) -> None:
-        """The caller holds the lock. The exports go first, so that a run that is killed midway does it all again."""
+        """Saves a history in place of the one `before`.
+
+        The caller holds the lock. The exports go first, so that a run that is killed midway does it all again.
+        """
         content = history.encode()
         if before:
             refresh_exports(self.path, Result.of(before.view), Result.of(history.view), content)

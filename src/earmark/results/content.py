@@ -56,7 +56,7 @@ class Content:
         return next((each.name for each in self.speakers or () if each.id == speaker), None) or speaker or ""
 
     def shown(self, speaker: str | None) -> str:
-        """`label`, marked where the name is only a best effort."""
+        """Returns the speaker's `label`, marked where the name is only a best effort."""
         unsure = any(each.id == speaker and each.best_effort for each in self.speakers or ())
         return self.label(speaker) + BEST_EFFORT * unsure
 
@@ -122,7 +122,7 @@ def rounded(value: T) -> T:
 
 
 def plain(value: Any) -> Any:
-    """As JSON holds it."""
+    """Returns a value as JSON holds it: dataclasses become dicts, and numbers have three decimals."""
     if type(value) is Word:  # nine tenths of a transcript, so they are spared the general way
         start, end, probability = round(value.start, 3), round(value.end, 3), round(value.probability, 3)
         return {"start": start, "end": end, "text": value.text, "probability": probability}

@@ -39,7 +39,7 @@ class Cue(Span):
 
 
 def cues_for(pieces: Sequence[Piece], duration: float) -> list[Cue]:
-    """`pieces` are in the order in which they are to be read."""
+    """Cuts pieces into timed cues. They must be in the order in which they are to be read."""
     breaks = [_break_cost(before, after) for before, after in pairwise(pieces)] + [0.0]
     cues = [
         Cue(
@@ -53,7 +53,7 @@ def cues_for(pieces: Sequence[Piece], duration: float) -> list[Cue]:
 
 
 def _break_cost(before: Piece, after: Piece) -> float:
-    """Of ending a cue or a line between two pieces."""
+    """Returns the cost of ending a cue or a line between two pieces."""
     if before.is_label:
         return _AFTER_A_LABEL
     if before.speaker != after.speaker or ends_sentence(before.text):
@@ -129,7 +129,10 @@ def _lines(pieces: Sequence[Piece], breaks: Sequence[float]) -> tuple[tuple[str 
 
 
 def _timed(cues: Sequence[Cue], duration: float) -> list[Cue]:
-    """A cue takes the time that it lacks from the pause after it, then from the one before, then from other cues."""
+    """Gives cues time to be read.
+
+    A cue takes the time that it lacks from the pause after it, then from the one before, then from other cues.
+    """
     needs = [
         min(max(sum(columns(line) for _, line in cue.lines) / READING_SPEED + 0.002, SHORTEST), LONGEST) for cue in cues
     ]

@@ -48,11 +48,15 @@ class Name(Struct, frozen=True, tag="name"):
 
 
 class Merge(Struct, frozen=True, tag="merge"):
+    """Says that two speakers are one."""
+
     speaker: Voice
     into: Voice
 
 
 class Assign(Struct, frozen=True, tag="assign"):
+    """Says who speaks in a span."""
+
     span: Span
     speaker: Voice | Literal["new", "nobody"]
     spared: tuple[Spared, ...] = ()
@@ -139,18 +143,16 @@ def retexting(view: Content, index: int, text: str) -> list[Edit]:
     new = split(f" {text.strip()}", old)
     offset = sum(len(spaced_words(segments[n])) for n in segments_near(view, segments[index]) if n < index)
     around = [word for _, word in words_near(view, segments[index])]
-    return [
-        Retext(
-            _extent(old[was] or [segments[index]]),
-            "".join(new[now]),
-            *(_key_at(around, offset + n) for n in (was.start - 1, was.start, was.stop - 1, was.stop)),
-        )
-        for was, now in differences([word.text for word in old], new)
-    ]
+    edits: list[Edit] = []
+    for was, now in differences([word.text for word in old], new):
+        edges = was.start - 1, was.start, was.stop - 1, was.stop
+        before, first, last, after = (_key_at(around, offset + n) for n in edges)
+        edits.append(Retext(_extent(old[was] or [segments[index]]), "".join(new[now]), before, first, last, after))
+    return edits
 
 
 def retexting_many(view: Content, texts: Mapping[int, str]) -> Iterator[Edit]:
-    """`retexting` for each index, in time that does not grow with the square of the recording's length."""
+    """Gives many segments other texts, by index, in time that does not grow with the square of the length."""
     segments, indices = view.segments or (), sorted(texts)
     for start in range(0, len(indices), BATCH):
         near = slice_near(view, [segments[index] for index in indices[start : start + BATCH]])
@@ -160,6 +162,7 @@ def retexting_many(view: Content, texts: Mapping[int, str]) -> Iterator[Edit]:
 
 
 def redacting(view: Content, span: Span) -> list[Edit]:
+    """Hides the words in a span. The span grows to take in the whole of each."""
     if view.segments is None:
         raise ResultError("it has no words to redact")
     around = [word for _, word in words_near(view, _checked(view, span))]
@@ -172,19 +175,22 @@ def redacting(view: Content, span: Span) -> list[Edit]:
 
 
 def is_redacted_by(span: Span, word: Word) -> bool:
-    """A quarter of a word is enough, since word times are rough. Some words take no time at all."""
+    """Tells whether a word lies in a span.
+
+    A quarter of a word is enough, since word times are rough. Some words take no time at all.
+    """
     return word.shared_with(span) > word.duration / 4 or span.start <= word.start <= word.end <= span.end
 
 
 def voice_of(view: Content, id: str, most: int | None = None) -> Voice:
-    """With `most`, it keeps only so many of the longest spans."""
+    """Describes a speaker in terms that hold in any run. With `most`, it keeps only so many of the longest spans."""
     spans = heard_alone(view).get(view.speaker(id).id, [])
     kept = sorted(sorted(spans, key=lambda span: -span.duration)[:most], key=lambda span: span.start)
     return Voice(id, tuple(kept), view.covered)
 
 
 def heard_alone(view: Content) -> dict[str, list[Span]]:
-    """Someone who is never heard alone is known by all of their turns."""
+    """Returns when each speaker is heard alone. For someone who never is, it returns all of their turns."""
     turns = view.all_turns()
     return spans_by_speaker(turns) | {id: spans for id, spans in solos(turns).items() if spans}
 

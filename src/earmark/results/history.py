@@ -42,6 +42,8 @@ class _Stored(msgspec.Struct):
 
 @dataclass(frozen=True)
 class History:
+    """The `view` is the `machine`'s output with all `steps` applied in order."""
+
     machine: Content
     view: Content
     steps: tuple[Step, ...] = ()
@@ -93,7 +95,7 @@ class History:
 
     @classmethod
     def from_dict(cls, content: Mapping[str, Any]) -> Self:
-        """What someone has changed by hand since earmark wrote it becomes one more step."""
+        """Reads the JSON form. What someone has changed by hand since earmark wrote it becomes one more step."""
         found, seal = Content.from_dict(content), Seal.unpacked(content.get("seal"))
         try:
             stored = msgspec.convert(content.get("history", {}), _Stored)

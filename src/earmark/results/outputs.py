@@ -29,6 +29,8 @@ class EditedError(ResultError):
 
 @dataclass
 class Output:
+    """A file or a folder that earmark writes, with the stamp that tells what it last wrote there."""
+
     path: Path
     root: Path | None  # of a folder run, whose stamps lie within it; those of single files lie in the cache
     overwrite: bool = False
@@ -37,7 +39,7 @@ class Output:
 
     @classmethod
     def at(cls, path: Path, overwrite: bool = False) -> "Output":
-        """With the stamp that a folder run gave it, if one did."""
+        """Returns the output at a path, with the stamp that a folder run gave it, if one did."""
         path = absolute(path)
         runs = (cls(path, folder, overwrite) for folder in path.parents if (folder / STAMPS).is_dir())
         return next((each for each in runs if each.stamped), cls(path, None, overwrite))
@@ -82,10 +84,11 @@ class Output:
         return stamp.get("older") if digest == stamp["old"] != stamp["new"] else stamp["recipe"]
 
     def is_made_from(self, recipe: Any) -> bool:
-        """An edited file counts, unless it may be overwritten."""
+        """Tells whether the file is up to date. An edited file counts, unless it may be overwritten."""
         return self.last_recipe == recipe and (not self.overwrite or self.untouched)
 
     def is_replaceable(self, *also_ours: str | None) -> bool:
+        """Tells whether writing here would lose nothing. `also_ours` are further hashes that would not be missed."""
         stamp = self._stamp
         ours = () if self._holds_a_result else (stamp["new"], stamp["old"])
         return self.overwrite or _digest(self.path) in (None, _EMPTY, *ours, *also_ours)
@@ -97,7 +100,7 @@ class Output:
 
     @property
     def _holds_a_result(self) -> bool:
-        """A stamp from before there was a mark for it shows a result by its recipe, which has the audio's hash."""
+        """Whether a saved result was written here. An older stamp has no mark for that, but its recipe tells."""
         stamp = self._stamp
         return bool(stamp.get("result", self.path.suffix == ".json" and isinstance(stamp["recipe"], dict)))
 
@@ -105,7 +108,7 @@ class Output:
         replace(self, overwrite=self.overwrite or overwrite).write(recipe, lambda scratch: scratch.write_bytes(content))
 
     def write(self, recipe: Any, make: Callable[[Path], object], *, folder: bool = False) -> None:
-        """`make` fills the path that it is given."""
+        """Writes the file or folder, by way of a scratch path that `make` fills."""
         with self._replacing_folder(recipe) if folder else self.replacing(recipe) as scratch:
             make(scratch)
 
@@ -118,7 +121,7 @@ class Output:
                 self._claim(scratch, recipe)
 
     def delete(self) -> None:
-        """The stamp goes too, since it names the recording."""
+        """Deletes the file, and its stamp too, since that names the recording."""
         with self._failing_clearly():
             stamp = self._stamp_path
             self.path.unlink(missing_ok=True)
@@ -146,6 +149,7 @@ class Output:
                     shutil.rmtree(leftover, ignore_errors=True)
 
     def _claim(self, scratch: Path, recipe: Any) -> None:
+        """Stamps the scratch file as the coming output, or raises an error if it may not take that place."""
         new = _digest(scratch)
         self.check_replaceable(new)
         audio = str(absolute(self.audio)) if self.audio else self._stamp.get("audio")
@@ -163,12 +167,12 @@ def sparing_edits() -> Iterator[None]:
 
 
 def basis_of(saved: bytes) -> str:
-    """The recipe of an export is the hash of the JSON that it is made from."""
+    """Returns the hash of a saved result, which is the recipe of a folder run's exports of it."""
     return hashlib.sha256(saved).hexdigest()
 
 
 def _digest(path: Path) -> str | None:
-    """Of a file or a whole folder; None for anything else."""
+    """Returns the hash of a file or a whole folder, and None for anything else."""
     if path.is_dir():
         inside = [(each.name, _digest(each)) for each in sorted(path.iterdir())]
         return hashlib.sha256(ascii(inside).encode()).hexdigest()

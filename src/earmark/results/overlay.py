@@ -19,11 +19,11 @@ from earmark.results.edits import (
     Spared,
     Voice,
     heard_alone,
-    is_redacted_by,
     slice_near,
     words_near,
 )
-from earmark.results.words import spaced_words, split, timed, with_words, word_key
+from earmark.results.placing import hidden_by, located
+from earmark.results.words import spaced_words, timed, with_words
 from earmark.timeline import (
     Segment,
     Span,
@@ -43,13 +43,13 @@ Times = Mapping[str | None, Sequence[Span]]  # by speaker id
 
 SAME_SPEAKER = 0.7  # of a speaker's time must lie in a voice's spans, for them to be that voice
 SCRAP = 0.25  # seconds; less of a turn than this is not left behind when the rest moves
-EDGE_WORD = 0.8  # seconds of mismatch that one matching word at an edit's edge makes up for
-DRIFT = 0.4  # seconds by which two runs may differ about when a word is said
-SAME_WORD = 10.0  # the same, for a word that also has the very time that the edit has
 
 
 def applied(view: C, edits: Iterable[Edit], machine: Content) -> C:
-    """`machine` is the output under `view`, whose names count again when a correction is withdrawn."""
+    """Returns the view with the edits applied in order.
+
+    `machine` is the output under `view`, whose names count again when a correction is withdrawn.
+    """
     retexts: list[Retext] = []
     for edit in edits:
         if retexts and (len(retexts) == BATCH or not isinstance(edit, Retext)):
@@ -78,7 +78,10 @@ def heirs_of(voice: Voice, view: Content) -> list[str]:
 
 
 def _as_speakers(view: C, voice: Voice) -> tuple[C, list[str]]:
-    """Where this run has mixed the voice with another, the person's word holds, and the voice becomes a speaker."""
+    """Returns the view, and the ids that a voice has in it.
+
+    Where this run has mixed the voice with another, the person's word holds, and the voice becomes a speaker.
+    """
     heirs = heirs_of(voice, view)
     if heirs or not view.turns or not shared_duration(voice.spans, merged(view.turns)):
         return view, heirs
@@ -87,6 +90,7 @@ def _as_speakers(view: C, voice: Voice) -> tuple[C, list[str]]:
 
 
 def _main_speaker(view: Content, voice: Voice) -> str | None:
+    """Finds the one speaker who has most of a voice's time."""
     shares = {id: round(shared_duration(voice.spans, own), 3) for id, own in spans_by_speaker(view.all_turns()).items()}
     best = max(shares, key=lambda id: (shares[id], id == voice.id), default=None)
     return best if best and shares[best] else None
@@ -192,6 +196,7 @@ def _all_retexted(view: C, edits: Sequence[Retext]) -> C:
 
 
 def _retexted(view: C, edit: Retext) -> C:
+    """Applies one edit of text. Each typed word joins the segment of the word that it replaces."""
     if view.segments is None or not view.covered.start <= edit.span.start <= view.duration:
         return view
     spared = _spared_in(view, edit.spared)
@@ -201,7 +206,7 @@ def _retexted(view: C, edit: Retext) -> C:
         return shared_duration([inside], spared.get(segment.speaker, ())) > inside.duration / 2
 
     around = [(n, word) for n, word in words_near(view, edit.span) if not (spared and is_spared(view.segments[n]))]
-    first, last = _located(edit, [word for _, word in around])
+    first, last = located(edit, [word for _, word in around])
     new = timed(edit.text, [word for _, word in around[first:last]], edit.span)
     owners = around[first:last] or [
         o for o in around[max(first - 1, 0) : first + 1] if o[1].shared_with(edit.span) >= 0
@@ -217,8 +222,9 @@ def _retexted(view: C, edit: Retext) -> C:
 
 
 def _redacted(view: C, edit: Redact) -> C:
+    """Puts one mark in place of each run of hidden words in a segment."""
     around = words_near(view, edit.span)
-    hidden, words, changed = _hidden_by(edit, [word for _, word in around]), [], set()
+    hidden, words, changed = hidden_by(edit, [word for _, word in around]), [], set()
     for (index, hides), numbers in groupby(range(len(around)), lambda n: (around[n][0], n in hidden)):
         run = [around[number][1] for number in numbers]
         if hides:
@@ -226,57 +232,6 @@ def _redacted(view: C, edit: Redact) -> C:
             changed.add(index)
         words += [(index, word) for word in run]
     return _rewritten(view, words, changed)
-
-
-def _hidden_by(edit: Redact, words: Sequence[Word]) -> set[int]:
-    """Finds the words that a redaction means: those in its time, and those between the words that stood beside it.
-
-    Word times differ between runs, so those two neighbours may now reach into its time. They are spared if they are
-    surely the same words.
-    """
-    in_its_time = {n for n, word in enumerate(words) if is_redacted_by(edit.span, word)}
-    if not edit.hidden:
-        return in_its_time
-    keys = [word_key(word.text) for word in words]
-    first, last = _located(Retext(edit.span, "", edit.before, edit.hidden[0], edit.hidden[-1], edit.after), words)
-    missing = set(edit.hidden) - set(keys[first:last])  # a run that times them very differently has them just outside
-    while first and keys[first - 1] in missing:
-        first -= 1
-    while last < len(words) and keys[last] in missing:
-        last += 1
-    between = {n for n in range(first, last) if keys[n] in edit.hidden or words[n].shared_with(edit.span) > -DRIFT}
-
-    def is_neighbour(n: int, key: str | None, edge: float) -> bool:
-        is_same = 0 <= n < len(words) and keys[n] == key and key not in edit.hidden
-        return is_same and words[n].shared_with(Span(edge, edge)) > -DRIFT
-
-    sides = (first - 1, edit.before, edit.span.start), (last, edit.after, edit.span.end)
-    return between | (in_its_time - {n for n, key, edge in sides if is_neighbour(n, key, edge)})
-
-
-def _located(edit: Retext, words: Sequence[Word]) -> tuple[int, int]:
-    """Finds the range of `words` that an edit means, from its times and from the words at its edges."""
-    keys = [None, *(word_key(word.text) for word in words), None]
-    typed = [word_key(part) for part in split(edit.text, words)]
-
-    def cost(cut: int, time: float, left: Sequence[str | None], right: Sequence[str | None]) -> float:
-        opens = words[cut - 1].end if cut else float("-inf")
-        closes = words[cut].start if cut < len(words) else float("inf")
-        distance = 0 if opens <= time <= closes else min(abs(time - opens), abs(time - closes))
-        matches = sum(key is not None and key in side for key, side in ((keys[cut], left), (keys[cut + 1], right)))
-        return distance - EDGE_WORD * matches
-
-    cuts = range(len(words) + 1)
-    starts = [cost(cut, edit.span.start, [edit.before], [edit.first, *typed[:1]]) for cut in cuts]
-    ends = [cost(cut, edit.span.end, [edit.last, *typed[-1:]], [edit.after]) for cut in cuts]
-    for n, word in enumerate(words):  # in the run that was edited, the very words are still there
-        starts[n] -= SAME_WORD * ((word.start, keys[n + 1]) == (edit.span.start, edit.first))
-        ends[n + 1] -= SAME_WORD * ((word.end, keys[n + 1]) == (edit.span.end, edit.last))
-    first, options = 0, []
-    for last in cuts:
-        first = min(first, last, key=starts.__getitem__)
-        options.append((starts[first] + ends[last], first, last))
-    return min(options)[1:]
 
 
 def _rewritten(view: C, words: Sequence[tuple[int, Word]], changed: set[int]) -> C:

@@ -15,6 +15,7 @@ from typing import Any
 from urllib.parse import quote
 
 from earmark.results.content import Content, plain
+from earmark.results.words import spells_its_words
 from earmark.timeline import Segment
 
 VIEWER = Path(__file__).with_name("viewer")
@@ -58,8 +59,7 @@ def _shown(result: Content) -> dict[str, Any]:
 
 def _sentence(segment: Segment) -> dict[str, Any]:
     """Words that no longer spell the segment's text may hold what someone took out of it, so they are left out."""
-    spelt = "".join("".join(word.text for word in segment.words).split()) == "".join(segment.text.split())
-    words = _only(segment.words if spelt else (), "start", "text")
+    words = _only(segment.words if spells_its_words(segment) else (), "start", "text")
     return _fields(segment, "start", "end", "speaker", "text") | {"words": words}
 
 

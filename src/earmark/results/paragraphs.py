@@ -21,6 +21,7 @@ class Paragraph(Span):
 
 
 def paragraphs(result: Content) -> list[Paragraph]:
+    """Joins each speaker's run of segments, and breaks the runs that are too long."""
     if result.segments is None:
         spans = result.all_turns() if result.speakers is not None else result.speech or ()
         said = [Segment(each.start, each.end, getattr(each, "speaker", None), "", ()) for each in spans]
@@ -41,7 +42,7 @@ def paragraphs(result: Content) -> list[Paragraph]:
 
 
 def _with_asides_deferred(segments: Sequence[Segment]) -> Iterator[Segment]:
-    """A few words from a listener, in the middle of someone's sentence, come after that sentence."""
+    """Reorders segments, so that a few words from a listener come after the sentence that they interrupt."""
     position = 0
     while position < len(segments):
         sentence, asides = [segments[position]], list[Segment]()

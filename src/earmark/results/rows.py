@@ -20,7 +20,7 @@ class Row(Span):
 
 
 def rows(result: Content, *, turns_first: bool = False) -> list[Row]:
-    """The finest thing that the result has: segments, turns, an identified clip, or speech."""
+    """Lists the finest thing that the result has: segments, turns, an identified clip, or speech."""
     spans: tuple[Span, ...] | None = result.turns if turns_first else None
     for other in (result.segments, result.turns, result.speech):
         spans = other if spans is None else spans
@@ -38,7 +38,7 @@ def rows(result: Content, *, turns_first: bool = False) -> list[Row]:
 
 
 def one_line(text: str) -> str:
-    """Without line breaks, tabs or terminal control codes."""
+    """Puts spaces in place of line breaks, tabs and terminal control codes."""
     return text if text.isprintable() else _CONTROLS.sub(" ", text)
 
 

@@ -17,6 +17,7 @@ _HINTS = {"prompt", "vocabulary"}  # options that tell the recogniser which word
 
 
 def shared(result: Content, options: ExportOptions) -> Content:
+    """Applies the options that all formats share."""
     if result.options.keys() & _HINTS and any(REDACTED in each.text for each in result.segments or ()):
         result = replace(result, options={key: value for key, value in result.options.items() if key not in _HINTS})
     if options.anonymize:  # first, since a quote may mention someone who does not speak in it
@@ -29,7 +30,7 @@ def shared(result: Content, options: ExportOptions) -> Content:
 
 
 def _part(result: Content, part: Span) -> Content:
-    """A word belongs to the part if its middle does."""
+    """Cuts a quote. A word belongs to the part if its middle does."""
     if part.start >= result.duration:
         raise ResultError(f"it ends at {result.duration:g} s, before {part.start:g} s")
 

@@ -31,7 +31,7 @@ def _verdict(speaker: Speaker) -> str:
 
 
 def spreadsheet(header: Sequence[str], lines: Iterable[Sequence[str | float | None]]) -> str:
-    """CSV in which no cell is a formula."""
+    """Returns CSV in which no cell is a formula."""
     table = io.StringIO()
     writer = csv.writer(table, lineterminator="\n")
     writer.writerow(header)
@@ -46,7 +46,7 @@ def _cell(value: str | float | None) -> str:
 
 
 def csv_table(result: Content) -> str:
-    """With one more column if any name is only a best effort."""
+    """Returns the rows as CSV, with one more column if any name is only a best effort."""
     speakers = {each.id: (each.name, each.best_effort) for each in result.speakers or ()}
     header = ["start", "end", "speaker", "name", "text", *["best_effort"] * any(why for _, why in speakers.values())]
     lines = []

@@ -18,6 +18,7 @@ def spaced_words(segment: Segment) -> list[Word]:
 
 
 def spells_its_words(segment: Segment) -> bool:
+    """Tells whether a segment's text and its words agree, apart from spaces."""
     return "".join(segment.text.split()) == "".join("".join(word.text for word in segment.words).split())
 
 
