@@ -1,10 +1,13 @@
+from dataclasses import replace
+
 import pytest
 from helpers import call, dialogue
 from hypothesis import given
 from hypothesis import strategies as st
 
 import earmark
-from earmark import Result
+from earmark import Result, Span
+from earmark.archive.carrying import carried_over
 from earmark.results.edits import retexting_many
 from earmark.results.history import History
 from earmark.results.replacing import Replacements
@@ -72,7 +75,7 @@ def test_a_wrong_edit_changes_nothing(options, message, saved):
     assert done.returncode and message in done.stderr and saved.read_bytes() == before
 
 
-@pytest.mark.parametrize("options", [["--redact", "6-7"], ["--assign", "0-1=S1"], ["--replace", "Ted=Ted"]])
+@pytest.mark.parametrize("options", [["--assign", "0-1=S1"], ["--replace", "Ted=Ted"]])
 def test_an_edit_that_does_nothing_says_so(options, saved):
     before = saved.read_bytes()
     assert call("edit", saved, *options).stderr.endswith("nothing changed\n") and saved.read_bytes() == before
@@ -82,6 +85,21 @@ def test_an_edit_that_does_nothing_says_so(options, saved):
 def test_python_refuses_an_edit_of_the_wrong_form(wrong, saved):
     with pytest.raises(earmark.OptionError, match=next(iter(wrong))):
         earmark.edit(saved, **wrong)
+
+
+def test_a_redaction_holds_where_only_a_new_run_hears_words(saved):
+    assert "redacted 0 words in 0:06-0:07" in call("edit", saved, "--redact", "6-7").stderr
+    more = dialogue(*(f"{each.speaker}: {each.text}" for each in TALK.segments), 1.3, "S3: Five six.")
+    assert History.load(saved).after_a_new_run(more).view.segments[3].text == "[redacted]"
+
+
+def test_a_translation_does_not_take_a_redacted_results_place_unasked(saved):
+    earmark.edit(saved, redact=[(4, 4.4)])
+    history, translation = History.load(saved), replace(TALK, options={"translate": True}, speech=(Span(0, 5),))
+    history = history.replayed(replace(history.machine, speech=translation.speech))
+    with pytest.raises(earmark.ResultError, match="redactions of words in another language"):
+        carried_over(history, translation, None, overwrite=False)
+    assert carried_over(history, translation, None, overwrite=True).steps == history.steps
 
 
 def test_a_span_may_run_to_the_end(saved):

@@ -76,8 +76,9 @@ def test_several_first_searches_at_once(archive):
 def test_find_loads_no_heavy_library(archive):
     (archive / "a.json").write_bytes((archive / "a.json").read_bytes().replace(b'"person": null', b'"person": "id"'))
     command = [sys.executable, "-X", "importtime", "-m", "earmark", "find", archive, "--speaker", "kim"]
+    heavy = {"numpy", "docx", "av", "onnxruntime", "earmark.results.formats"}
     log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    assert not {line.split("|")[-1].strip() for line in log.splitlines()} & {"numpy", "docx", "av", "onnxruntime"}
+    assert not {line.split("|")[-1].strip() for line in log.splitlines()} & heavy
 
 
 def test_airtime_by_recording_and_in_all(archive):

@@ -127,11 +127,9 @@ class _Step:
 
     def redacting(self, span: Span, view: Content) -> list[Edit]:
         made = edits.redacting(view, span)
-        words = _words(view, partial(edits.is_redacted_by, span))
-        if all(word.text.strip() == edits.REDACTED for word in words):
-            logging.getLogger(__name__).warning("there is no word to redact in %s", _times(span, view))
-            return []
-        self.lines.append(f"redacted {counted(len(words), 'word')} in {_times(span, view)}: {_quoted(words)}")
+        words = _words(view, lambda word: edits.is_redacted_by(span, word) and word.text.strip() != edits.REDACTED)
+        hidden = _quoted(words) if words else "there are none now, but it holds for clips and for a new run"
+        self.lines.append(f"redacted {counted(len(words), 'word')} in {_times(span, view)}: {hidden}")
         return made
 
 

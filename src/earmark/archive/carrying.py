@@ -7,7 +7,7 @@ from msgspec import structs
 from earmark.errors import ResultError
 from earmark.identification.naming import corrected
 from earmark.results.content import Content
-from earmark.results.edits import Edit, Name, Retext, voice_of
+from earmark.results.edits import Edit, Name, Redact, Retext, voice_of
 from earmark.results.history import History
 from earmark.results.overlay import heirs_of
 from earmark.timeline import Speaker, merged, shared_duration, total_duration
@@ -25,10 +25,13 @@ def carried_over(old: History, new: Content, profiles: Profiles | None, *, overw
     if not same:
         return History.of(new)
     if old.machine.options.get("translate") != new.options.get("translate"):
-        steps = tuple(kept for step in old.steps if (kept := tuple(e for e in step if not isinstance(e, Retext))))
-        if steps != old.steps and not overwrite:
-            raise ResultError("its result has edits to words in another language; --overwrite drops them")
-        old = replace(old, steps=steps)
+        if not overwrite and any(isinstance(each, Retext | Redact) for each in old.edits):
+            raise ResultError(
+                "its result has edits or redactions of words in another language; "
+                "--overwrite drops the edits, and redacted words may then show"
+            )
+        steps = (tuple(each for each in step if not isinstance(each, Retext)) for step in old.steps)
+        old = replace(old, steps=tuple(filter(None, steps)))
     if not (profiles and profiles.names):
         new = _with_names_of(old.machine, new)
     return following(old, profiles).after_a_new_run(new)

@@ -7,7 +7,6 @@ from pathlib import Path
 
 from earmark.errors import OptionError
 from earmark.files import PathLike
-from earmark.results.formats import WRITERS
 
 
 def destination(
@@ -44,6 +43,8 @@ def _ending(output: PathLike | None) -> str:
 
 
 def _writes_a_folder(inputs: Sequence[PathLike], formats: list[str], output: str | None) -> bool:
+    from earmark.results.formats import WRITERS  # late, since `find` needs none of the writers
+
     several = len(inputs) > 1 or len(formats) > 1 or Path(inputs[0]).is_dir() or formats == ["clips"]
     if output is None:
         if several:

@@ -12,8 +12,7 @@ from typer import Exit
 
 from earmark.errors import EarmarkError
 from earmark.progress import reporting
-from earmark.results.content import plain, utf8
-from earmark.results.formats import as_a_file
+from earmark.results.content import as_a_file, plain, utf8
 from earmark.results.outputs import Output
 from earmark.results.rows import one_line
 

@@ -116,6 +116,13 @@ def utf8(text: str) -> bytes:
     return text.encode("utf-8", "backslashreplace")
 
 
+def as_a_file(content: str | bytes, format: str) -> bytes:
+    """Encodes text as UTF-8. Excel reads a CSV file as that only if it starts with a byte order mark."""
+    if isinstance(content, bytes):
+        return content
+    return utf8("\ufeff" + content if format == "csv" and not content.isascii() else content)
+
+
 def rounded(value: T) -> T:
     """A result, or a part of one, as it would be after saving and loading."""
     return msgspec.convert(plain(value), type(value))

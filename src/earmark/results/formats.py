@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from earmark.errors import OptionError
 from earmark.results import documents, page, subtitles, tables
-from earmark.results.content import Content, utf8
+from earmark.results.content import Content
 from earmark.results.export_options import ExportOptions
 from earmark.results.sharing import shared
 
@@ -47,10 +47,3 @@ def writer_for(format: str) -> Writer:
 def written(result: Content, format: str, options: ExportOptions) -> str | bytes:
     """Returns text, or bytes for a format that is not text."""
     return writer_for(format).write(shared(result, options), options)
-
-
-def as_a_file(content: str | bytes, format: str) -> bytes:
-    """Text is UTF-8. Excel reads a CSV file in the system's own code page unless it starts with a byte order mark."""
-    if isinstance(content, bytes):
-        return content
-    return utf8("\ufeff" + content if format == "csv" and not content.isascii() else content)

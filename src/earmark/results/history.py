@@ -17,7 +17,7 @@ from earmark.errors import ResultError
 from earmark.files import PathLike
 from earmark.results.by_hand import as_written, edits_by_hand, marks_as_edits
 from earmark.results.content import Content, plain, utf8
-from earmark.results.edits import Edit
+from earmark.results.edits import Edit, Redact
 from earmark.results.overlay import applied
 from earmark.results.seal import Seal
 from earmark.results.words import spells_its_words
@@ -59,13 +59,15 @@ class History:
         return [edit for step in self.steps for edit in step]
 
     def adding(self, *makers: Maker) -> Self:
-        """Adds one step. Edits that together change nothing add none."""
+        """Adds one step. Edits that change nothing add none, but for a redaction, since a new run may hear more."""
         view, step = self.view, []
         for make in makers:
             edits = list(make(view))
             view = applied(view, edits, self.machine)
             step += edits
-        return self if view == self.view else replace(self, view=view, steps=(*self.steps, tuple(step)))
+        if view == self.view and not any(isinstance(each, Redact) and each not in self.edits for each in step):
+            return self
+        return replace(self, view=view, steps=(*self.steps, tuple(step)))
 
     def replayed(self, machine: Content | None = None, steps: tuple[Step, ...] | None = None) -> Self:
         """Works the view out again, on another output of the machine or with other steps."""

@@ -7,9 +7,9 @@ from typing import Any, Self
 
 from earmark.errors import OptionError, ResultError
 from earmark.files import PathLike, write_atomically
-from earmark.results.content import Content
+from earmark.results.content import Content, as_a_file
 from earmark.results.export_options import ExportOptions
-from earmark.results.formats import as_a_file, written
+from earmark.results.formats import written
 from earmark.results.history import History
 from earmark.results.rows import joined
 
