@@ -102,6 +102,11 @@ def test_a_translation_does_not_take_a_redacted_results_place_unasked(saved):
     assert carried_over(history, translation, None, overwrite=True).steps == history.steps
 
 
+@pytest.mark.parametrize("options", [["--redact", "4-4.4"], ["--replace", "1234=[redacted]"]])
+def test_whoever_redacts_is_told_what_to_share(options, saved):
+    assert "share a new export" in call("edit", saved, *options).stderr
+
+
 def test_a_span_may_run_to_the_end(saved):
     assert earmark.edit(saved, redact=[(4, float("inf"))]) == {saved: ['redacted 2 words in 0:04-0:07.8: "1234 now."']}
 

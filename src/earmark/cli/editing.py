@@ -31,6 +31,7 @@ def edit(
     """Correct saved results' words and speakers, or redact them."""
     from earmark.archive import amending
     from earmark.cli.terminal import failures, say, watching
+    from earmark.results.edits import REDACTED
     from earmark.results.replacing import rules_in
 
     rules = rules_in(line for each in replace or () for line in _rule_lines(each))
@@ -52,8 +53,8 @@ def edit(
             )
         for line in [f"{path}: {line}" for path, lines in changes.items() for line in lines] or ["nothing changed"]:
             say(line)
-        if changes and redact:
-            say(f"share a new export: {results[0]} keeps the redacted words for --undo, and earlier copies have them")
+        if changes and (redact or REDACTED in rules.values()):
+            say("share a new export: a saved result keeps redacted words for --undo, and earlier copies have them")
 
 
 def _rule_lines(given: str) -> Iterator[tuple[str, str]]:
