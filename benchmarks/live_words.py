@@ -100,7 +100,7 @@ def delays(data: Path, peers: bool, rounds=((1, 75, True), (2, 80, True)), socke
     table(f"Delays through the {'WebSocket' if socket else 'library'}", header, rows)
 
 
-many = partial(delays, rounds=[(4, 40, True), (6, 30, True), (8, 25, True), (12, 25, False), (16, 25, False)])
+many = partial(delays, rounds=[(4, 40, True), (6, 30, True), (8, 25, True), (8, 25, False), (12, 20, False)])
 by_socket = partial(delays, rounds=[(2, 80, True), (6, 30, True)], socket=True)
 
 

@@ -37,6 +37,13 @@ class Workers:
         self._pool = ThreadPoolExecutor(threads, "earmark", setattr, (self._own, "is_worker", True))
         self._waiting: list[tuple[float, int, Future[Any], Callable[[], Any]]] = []
         self._numbers, self._lock = count(), threading.Lock()
+        self._running: set[Future[Any]] = set()
+
+    @property
+    def idle(self) -> int:
+        """Counts the threads that have no work, and none waiting for them."""
+        with self._lock:
+            return max(self.threads - len(self._running) - len(self._waiting), 0)
 
     def for_files(self) -> "Workers":
         """Makes a pool whose threads each lead one file through its stages, and mostly wait for this pool."""
@@ -84,11 +91,13 @@ class Workers:
     def _run_soonest(self) -> None:
         with self._lock:
             *_, future, call = heapq.heappop(self._waiting)
+            self._running.add(future)
         if future.set_running_or_notify_cancel():
             try:
                 future.set_result(call())
             except BaseException as error:
                 future.set_exception(error)
+        self._running.remove(future)
 
 
 def _abandon(futures: list[Future[Any]]) -> None:

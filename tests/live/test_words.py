@@ -30,7 +30,7 @@ def patiently(stream, samples):
 
 
 def finals(events):
-    return [(each.time, each.end, each.name, each.words) for each in events if each.kind == "utterance"]
+    return [(each.time, each.end, each.name, words_in(each.text or "")) for each in events if each.kind == "utterance"]
 
 
 def spoken(text, tmp_path, voice="en-us"):
@@ -42,7 +42,7 @@ def silence(seconds):
     return np.zeros(round(seconds * 16000), np.float32)
 
 
-def test_partial_words_come_soon_and_change_no_final_ones(default, interview, monkeypatch):
+def test_partial_words_come_soon_and_leave_little_to_read_at_a_pause(default, interview, monkeypatch):
     audio, read, draft = interview[160000:320000], [], Reader.draft
     monkeypatch.setattr(Reader, "draft", lambda self, passage: read.append(passage) or draft(self, passage))
     events = patiently(default.stream(), audio)
@@ -56,9 +56,16 @@ def test_partial_words_come_soon_and_change_no_final_ones(default, interview, mo
         last = [other for other in events[: events.index(each)] if other.kind == "partial"][-1]
         assert (last.time, last.text) == (each.time, each.text) and each.heard - each.end < 0.32
     assert len({passage.span for passage in read}) == len(read)
+    assert max(each.end - each.time for each in said) > 4 > 3 > max(p.span.duration for p in read if p.is_over)
     stream = default.stream(partials=False)
     at_once = stream.push(audio) + stream.close()
     assert finals(at_once) == finals(events) and "partial" not in {each.kind for each in at_once}
+
+
+def test_later_partials_leave_a_core_for_final_words(default, interview, monkeypatch):
+    monkeypatch.setattr(earmark.workers.Workers, "idle", 0)
+    kinds = [each.kind for each in patiently(default.stream(), interview[192000:230000])]
+    assert kinds.count("partial") == kinds.count("utterance") == 1
 
 
 def test_a_dictated_number_is_one_utterance(default, tmp_path):

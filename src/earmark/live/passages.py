@@ -14,6 +14,7 @@ import numpy as np
 
 from earmark.arrays import Floats
 from earmark.audio.samples import RATE
+from earmark.live.numbers import Numbers
 from earmark.live.tracker import Window
 from earmark.results.words import word_key
 from earmark.timeline import Span, Word
@@ -67,6 +68,12 @@ class Passage:
             return Passage((window,))
         return Passage((*(self.windows[-OVERLAP:] if self.is_full else self.windows), window))
 
+    def since(self, moment: float) -> "Passage":
+        """Returns its end, from a moment within it."""
+        first, *rest = (window for window in self.windows if span_of(window).end > moment)
+        skipped = max(round((moment - first.start) * RATE), 0)
+        return Passage((replace(first, start=first.start + skipped / RATE, samples=first.samples[skipped:]), *rest))
+
     def placed(self, words: Sequence[Word]) -> list[Word]:
         """Moves words from the clip's clock to the stream's."""
         ends = list(accumulate(len(window.samples) / RATE for window in self.windows))
@@ -79,15 +86,19 @@ class Passage:
         return [replace(word, start=moved(word.start), end=moved(word.end)) for word in words]
 
 
-def seams(earlier: Sequence[Word], later: Sequence[Word], overlap: Span) -> list[tuple[int, int]]:
-    """Returns the places, in each of two readings, that follow a word on which they agree. The safest is first."""
+def spliced(earlier: Sequence[Word], later: Sequence[Word], overlap: Span, numbers: Numbers) -> list[Word] | None:
+    """Joins two readings after a word on which they agree, near the middle of their overlap, if there is one.
+
+    A number will not do, since one reading may spell what the other puts in digits.
+    """
     middle = (overlap.start + overlap.end) / 2
-    found = [
+    seams = [
         (abs(word.end - middle) + (word.text != earlier[first].text), first + 1, second + 1)
         for second, word in enumerate(later)
         if overlap.start + EDGE < word.end < overlap.end - EDGE and (first := _twin(word, earlier)) is not None
+        if not numbers.is_number(word)
     ]
-    return [(first, second) for _, first, second in sorted(found)]
+    return next(([*earlier[:first], *later[second:]] for _, first, second in sorted(seams)), None)
 
 
 def following(words: Sequence[Word], said: Word | None) -> list[Word]:

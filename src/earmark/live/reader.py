@@ -19,7 +19,7 @@ SETTLES_LANGUAGE = 4.0  # seconds; a shorter utterance is too little to go by fo
 
 
 class Reader:
-    """Gives words on the stream's clock, each with the space before it. Only `draft` is for any thread."""
+    """Gives words on the stream's clock, each with the space before it. Any thread may `draft` or ask for numbers."""
 
     def __init__(self, engine: Engine, decoding: Decoding) -> None:
         self._decoding, self._workers = decoding, engine.workers
@@ -75,7 +75,7 @@ class Reader:
         """Returns the numbers of every language that `words` are likely to be in."""
         if self._decoding.translate:
             return Numbers(["en"])
-        return Numbers(self._decoding.languages or {*self._languages.values(), self._spelled(words)})
+        return Numbers(self._decoding.languages or {*self._languages.copy().values(), self._spelled(words)})
 
     def _language_of(self, span: Span, speaker: str | None) -> str | None:
         if speaker is not None and speaker in self._languages:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from earmark.live.events import LiveEvent
-from earmark.live.passages import EDGE, Passage, following, seams, span_of
+from earmark.live.passages import EDGE, Passage, following, span_of, spliced
 from earmark.live.previews import Preview
 from earmark.live.reader import Reader
 from earmark.live.tracker import LONGEST_UTTERANCE, Window
@@ -153,12 +153,8 @@ class Scribe:
         overlap, earlier = Span(passage.span.start, self._read_until), self._words
         if overlap.duration <= 0:
             return earlier + words, True
-        numbers = self._reader.numbers_in(words)
-        for first, second in seams(earlier, words, overlap):
-            if not numbers.is_number(
-                earlier[first - 1]
-            ):  # one reading may spell a number that the other puts in digits
-                return earlier[:first] + words[second:], True
+        if joined := spliced(earlier, words, overlap, self._reader.numbers_in(words)):
+            return joined, True
         middle = (overlap.start + overlap.end) / 2
         wordless = not any(overlap.start + EDGE < word.end < overlap.end - EDGE for word in earlier + words)
         return [w for w in earlier if w.start < middle] + [w for w in words if w.start >= middle], wordless
