@@ -2,6 +2,7 @@ import threading
 import time
 
 import pytest
+from helpers import until
 
 from earmark import workers
 from earmark.progress import report, reporting
@@ -45,3 +46,12 @@ def test_work_may_use_its_own_pool_and_reports_to_its_caller():
         pool.submit(lambda: list(pool.map(lambda n: report("inner", n, 2), [1, 2]))).result(10)
     pool.submit(report, "nobody listens", 0, 0).result(10)
     assert seen == [("inner", 1, 2), ("inner", 2, 2)]
+
+
+def test_workers_know_how_many_are_idle():
+    pool, release = workers.Workers(2), threading.Event()
+    for idle in (1, 0, 0):
+        waiting = pool.submit(release.wait, 60)
+        assert pool.idle == idle
+    waiting.cancel(), release.set()
+    until(lambda: pool.idle == 2)

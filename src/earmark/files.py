@@ -49,7 +49,7 @@ def locked(lock_file: Path) -> Iterator[None]:
     from filelock import FileLock
 
     lock_file.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(lock_file, poll_interval=0.01):
+    with FileLock(lock_file).acquire(poll_interval=0.01):
         yield
 
 

@@ -8,13 +8,12 @@ from itertools import groupby
 
 import pytest
 import soxr
-from helpers import COMMAND, VOICES, until, words_in
+from helpers import COMMAND, VOICES, words_in
 
 import earmark
 from earmark.cli import listening
 from earmark.identification.voiceprints import Voiceprinter
 from earmark.live import stream as live
-from earmark.workers import Workers
 
 
 def feed(stream, samples, size=320):
@@ -129,12 +128,3 @@ def test_a_microphone(lite, clip, monkeypatch, capsys):
         listening.listen(lite.stream(words=False, voices=VOICES), packets, "txt")
     printed = capsys.readouterr()
     assert "Cori is speaking" in printed.out and "lost some audio" in printed.err
-
-
-def test_workers_know_how_many_are_idle():
-    workers, release = Workers(2), threading.Event()
-    for idle in (1, 0, 0):
-        waiting = workers.submit(release.wait, 60)
-        assert workers.idle == idle
-    waiting.cancel(), release.set()
-    until(lambda: workers.idle == 2)
