@@ -1,9 +1,8 @@
-"""Turns, beside the peers. The definitions are in docs/benchmarks.md."""
+"""Reads the labels, scores turns against them, and plots the errors."""
 
 import warnings
 from pathlib import Path
 
-from harness import contest, shows, table
 from matplotlib.figure import Figure
 from pyannote.core import Annotation, Segment
 from pyannote.metrics.diarization import DiarizationErrorRate
@@ -37,24 +36,6 @@ def diarization_error(answers: dict, files: list[Path]) -> float:
     for file in files:
         metric(true_turns(file), annotation(answers[file]["turns"]))
     return 100 * abs(metric)
-
-
-def turns(data: Path, peers: bool) -> dict[str, list[float]]:
-    groups = shows(data)
-    every_show = [file for files in groups.values() for file in files]
-    if meetings := sorted(path for path in data.glob("meetings/*") if path.suffix != ".rttm"):
-        groups["meetings"] = meetings
-    entries = {f"earmark, {m}": ("earmark", {"task": "diarize", "voice_model": m}) for m in ("campplus", "ge2e")}
-    rows = []
-    for label, (name, options) in (({"senko 0.2.2": ("senko", {})} if peers else {}) | entries).items():
-        answers, usage = contest(name, every_show + meetings, **options)
-        found = {file: annotation(answer["turns"]) for file, answer in answers.items()}
-        errors = [diarization_error(answers, files) for files in groups.values()]
-        exact = sum(len(found[file].labels()) == len(true_turns(file).labels()) for file in every_show)
-        costs = f"{speed(answers, every_show):.0f}x", usage.cores, f"{usage.megabytes:.0f}"
-        rows.append([label, *errors, f"{exact} of {len(every_show)}", *costs])
-    table("Turns: DER %", ["", *groups, "speaker count exact", "speed", "cores", "peak MB"], rows)
-    return {label: cells[: len(shows(data))] for label, *cells in rows}
 
 
 def plot(errors: dict[str, dict[str, list[float]]], path: Path) -> None:

@@ -12,12 +12,15 @@ from pathlib import Path
 import numpy as np
 
 
-def earmark_task(task, voice_model=None, whisper=None, keep_freed_memory=False, **options):
+def earmark_task(task, voice_model=None, whisper=None, keep_freed_memory=False, decoded=False, **options):
     import earmark
+    from earmark.audio.source import load_mono
 
     if keep_freed_memory:
         earmark.keep_freed_memory()
     method = getattr(earmark.Pipeline(voice_model=voice_model, whisper=whisper), task)
+    if decoded:
+        return load_mono, lambda samples: method(samples, sample_rate=16000, **options).to_dict()
     return lambda path: path, lambda path: method(path, **options).to_dict()
 
 

@@ -13,11 +13,14 @@ import names
 import page
 import saved_results
 import stems
+import turns
 import wide
 import words
 
 PARTS = {
-    "turns": accuracy.turns,
+    "turns": turns.turns,
+    "turns-speed": turns.turns_speed,
+    "turns-serial": turns.serial_share,
     "words": words.words,
     "names": names.names,
     "stems": stems.stems,

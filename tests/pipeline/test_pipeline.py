@@ -147,7 +147,7 @@ def test_of_two_concurrent_calls_only_the_failing_one_raises(stage, lite, interv
 
     def not_a_number_for_one_caller(names, inputs):
         probabilities, state = real(names, inputs)
-        return [probabilities * (np.nan if (inputs["chunks"] == 0.125).all(axis=2).any() else 1), state]
+        return [probabilities * (np.nan if (inputs["chunks"] > 0.05).all(axis=2).any() else 1), state]
 
     class Broken(earmark.EnergyDetector):
         def flags(self, samples):

@@ -1,210 +1,178 @@
-"""Finds the distinct voices among pieces' embeddings.
+"""Groups pieces into people, by merging clusters for as long as two are more likely one person than not.
 
-No fixed cosine works: short pieces and music both lower a person's similarity to themselves. So every
-similarity is corrected for the evidence behind it, and a new voice needs more evidence the closer it is
-to one already found.
+No fixed cosine works, since short pieces and music both lower a person's similarity to themselves. So the cosine is
+one cue among several, beside the evidence behind it and what segmentation has heard.
 """
 
-from collections import Counter
-from dataclasses import dataclass
+from collections import deque
+from collections.abc import Iterator
 
 import numpy as np
 
-from earmark.arrays import Flags, Floats, Indices, unit
-from earmark.diarization.pieces import BREATH
-from earmark.errors import OptionError
+from earmark.arrays import Floats, Indices, unit
+from earmark.diarization.base import SpeakerCount
+from earmark.diarization.observations import Observations
+from earmark.diarization.weights import Cues, Decision, Decisions
 
-HALF_RELIABLE = 0.7  # seconds of evidence at which an embedding is half voice, half chance
-LEAST_EVIDENCE = 0.6  # seconds that found a voice which resembles no other
-UNRELATED, EVIDENCE_PER_COSINE, MOST_EVIDENCE = 0.2, 8.0, 5.0  # and how that grows with resemblance
-EVIDENCE_REACH = 180.0  # seconds within which evidence adds up, so that replayed audio counts once
-LONGEST_PROOF = 15.0  # seconds; more of the same masked speech does not undo what the music does to it
-SHORTEST_VOICE, SHORTEST_SHARE = 2.0, 0.03  # a voice lasts these seconds or this share; less is someone's odd moment
-RUN_ON_DISCOUNT = 0.6  # of the evidence of pieces that continue a known voice's phrase
-SUNG_BELOW, MASKED_BELOW = 0.25, 0.6  # a cluster this unlike speech, and this unclear, belongs to the music
-BLOCK = 400  # pieces that are clustered at once, about 20 minutes
+NOBODY = -1
+UNLIKE = -5.0  # log odds of being one person; lower ones say no more
+BLOCK = 300  # pieces that are clustered at once, about 12 minutes
+REPLAYED = 0.9  # two pieces with this cosine are the same audio, and their evidence counts once
 
 
-@dataclass(frozen=True)
-class SpeakerCount:
-    least: int = 1
-    most: int | None = None
-
-    @classmethod
-    def of(cls, exactly: int | None, least: int | None, most: int | None) -> "SpeakerCount":
-        if exactly is not None:
-            if least is not None or most is not None:
-                raise OptionError("give the number of speakers, or its minimum and maximum, not both")
-            least = most = exactly
-        least = 1 if least is None else least
-        if least < 1 or (most is not None and most < least):
-            raise OptionError("the number of speakers must be 1 or more, and its minimum no more than its maximum")
-        return cls(least, most)
-
-
-@dataclass(frozen=True)
-class Observations:
-    """Pieces in order of time. Each field is [pieces], and `vectors` [pieces, dimensions]."""
-
-    vectors: Floats
-    embedded: Floats  # seconds behind each vector; 0 where a piece was too short to embed
-    clarity: Floats
-    speechlike: Floats
-    start: Floats
-    duration: Floats
-    changes: Indices  # of voice, that segmentation has heard so far
-
-    @property
-    def evidence(self) -> Floats:
-        return self.embedded * self.clarity
-
-    def __getitem__(self, chosen: Indices | Flags) -> "Observations":
-        return Observations(**{name: values[chosen] for name, values in vars(self).items()})
-
-
-def sums_by(labels: Indices, vectors: Floats, weights: Floats) -> Floats:
-    """[labels, dimensions]: each label's weighted sum."""
-    sums = np.zeros((labels.max() + 1, vectors.shape[1]), np.float32)
-    np.add.at(sums, labels, vectors * weights[:, None])
+def sums_by(labels: Indices, values: Floats, weights: Floats) -> Floats:
+    """Returns each label's weighted sum of the rows of `values`."""
+    sums = np.zeros((labels.max() + 1, values.shape[1]), np.float32)
+    np.add.at(sums, labels, values * weights[:, None])
     return sums
 
 
-def find_voices(
-    pieces: Observations, threshold: float, count: SpeakerCount, *, keep_singing: bool
-) -> tuple[Floats, Flags]:
-    """The voices' unit vectors [voices, dimensions], and which pieces fell in clusters of singing."""
-    labels = _cluster(pieces, threshold)
-    speechlike, clarity = _mean_by(labels, pieces.speechlike, pieces), _mean_by(labels, pieces.clarity, pieces)
-    sung = (speechlike < np.where(clarity < MASKED_BELOW, SUNG_BELOW, 0)) & (not keep_singing)
-    sums = sums_by(labels, pieces.vectors, pieces.evidence)
-    founders = _founders(pieces, labels, unit(sums), ~sung)
-    voices = unit(sums[founders])
-    if count.most is not None and len(voices) > count.most:
-        voices = _fewer(sums[founders], count.most)
-    spoken = pieces[~sung[labels]]
-    while 0 < len(voices) < min(count.least, len(spoken.vectors)):
-        voices = _one_more(voices, spoken)
-    return voices, sung[labels]
+class Clusters:
+    """Holds sums over each cluster's pieces, so that merging two clusters is adding their rows."""
+
+    def __init__(self, pieces: Observations, labels: Indices, novelty: Floats) -> None:
+        """`novelty` is 1 for a piece that is heard once, and 1/n for one that is played n times."""
+        self.labels, count = labels, labels.max() + 1
+        self.vectors = sums_by(labels, pieces.vectors, pieces.evidence)
+        measures = np.column_stack([np.ones(len(pieces)), pieces.clarity, pieces.narrow, pieces.silero])
+        self.measures = sums_by(labels, measures, pieces.embedded * novelty)
+        self.links = np.zeros((count, count, 3), np.float32)
+        one, other = pieces.links.pairs.T
+        shorter = np.minimum(pieces.duration[one], pieces.duration[other]) * novelty[one]
+        np.add.at(self.links, (labels[one], labels[other]), (pieces.link_kinds() * shorter).T)
+        self.links = (self.links + self.links.transpose(1, 0, 2)) / 2
+
+    def means(self) -> tuple[Floats, Floats, Floats, Floats]:
+        """Returns each cluster's seconds, how masked and how narrow it is, and its mean probability by Silero."""
+        clarity, narrow, silero = self.measures[:, 1:].T / self.measures[:, 0]
+        return self.measures[:, 0], 1 - np.sqrt(clarity), narrow, silero
+
+    def ranks(self) -> Indices:
+        """Returns how many clusters have more evidence than each."""
+        return np.argsort(np.argsort(-self.measures[:, 1], kind="stable"))
+
+    def pair_cues(self) -> Cues:
+        """Returns the cues [clusters, clusters] to whether two clusters are one person."""
+        seconds, masked, narrow, _ = self.means()
+        directions = unit(self.vectors)
+        cosine = np.einsum("ad,bd->ab", directions, directions)  # unlike BLAS, einsum starts no threads
+        same, different, runs_on = self.links.transpose(2, 0, 1)
+        shorter = np.minimum.outer(seconds, seconds)
+        both_masked, one_masked = np.minimum.outer(masked, masked), np.abs(np.subtract.outer(masked, masked))
+        return {
+            "bias": np.ones_like(cosine),
+            "cosine": cosine,
+            "cosine, both masked": cosine * both_masked,  # the same music makes two people alike
+            "cosine, one masked": cosine * one_masked,
+            "brevity": 1 / (1 + shorter),
+            "both masked": both_masked,
+            "one masked": one_masked,
+            "both narrow": np.minimum.outer(narrow, narrow),
+            "linked as one voice": same / (same + different + 1),
+            "linked as two voices": different / (same + different + 1),
+            "runs on": runs_on / (runs_on + shorter / 2),
+        }
+
+    def merge(self, kept: Indices, gone: Indices) -> None:
+        """Adds each of the clusters `gone` to its partner in `kept`, and numbers the clusters afresh."""
+        for sums in (self.vectors, self.measures, self.links, self.links.transpose(1, 0, 2)):
+            sums[kept] += sums[gone]
+        left = np.delete(np.arange(len(self.vectors)), gone)
+        numbers = np.zeros(len(self.vectors), np.intp)
+        numbers[left] = np.arange(len(left))
+        numbers[gone] = numbers[kept]
+        self.labels, self.vectors, self.measures = numbers[self.labels], self.vectors[left], self.measures[left]
+        self.links = self.links[np.ix_(left, left)]
 
 
-def _cluster(pieces: Observations, threshold: float) -> Indices:
-    """Labels from 0. Blocks are clustered alone and then their clusters together, to keep time linear."""
-    evidence, period = pieces.evidence, (pieces.start // (EVIDENCE_REACH / 2)).astype(np.intp)
-
-    def regroup(chosen: Indices, groups: Indices) -> Indices:
-        by_period = np.zeros((groups.max() + 1, np.ptp(period[chosen]) + 2), np.float32)
-        np.add.at(by_period, (groups, period[chosen] - period[chosen[0]]), evidence[chosen])
-        return _agglomerate(sums_by(groups, pieces.vectors[chosen], evidence[chosen]), by_period, threshold)[groups]
-
-    labels = np.zeros(len(evidence), np.intp)
-    blocks, used = np.array_split(np.arange(len(labels)), -(-len(labels) // BLOCK)), 0
-    for block in blocks:
-        labels[block] = used + regroup(block, np.arange(len(block)))
-        used = labels[block].max() + 1
-    if len(blocks) > 1:
-        weights = np.bincount(labels, evidence)
-        strong = np.flatnonzero((weights >= min(LEAST_EVIDENCE, weights.max()))[labels])
-        labels[strong] = used + regroup(strong, np.unique(labels[strong], return_inverse=True)[1])
-    return np.unique(labels, return_inverse=True)[1]
+def cluster(pieces: Observations, same_person: Decision) -> Clusters:
+    """Clusters each block of the recording alone, and then the blocks' clusters together, to keep time linear."""
+    labels, novelty = np.zeros(len(pieces), np.intp), np.ones(len(pieces), np.float32)
+    blocks = np.arange(len(pieces)) * -(-len(pieces) // BLOCK) // len(pieces)
+    for block in range(blocks[-1] + 1):
+        inside, used = blocks == block, labels.max() + (block > 0)
+        own = pieces[inside]
+        novelty[inside] = 1 / (np.einsum("ad,bd->ab", own.vectors, own.vectors) > REPLAYED).sum(axis=1).clip(1)
+        clusters = Clusters(own, np.arange(len(own)), novelty[inside])
+        deque(merging(clusters, same_person), maxlen=0)
+        labels[inside] = used + clusters.labels
+    if blocks[-1]:
+        clusters = Clusters(pieces, labels, novelty)
+        deque(merging(clusters, same_person), maxlen=0)
+    return clusters
 
 
-def _agglomerate(sums: Floats, evidence: Floats, threshold: float) -> Indices:
-    """Merges the closest two clusters until none reach `threshold`. Labels count from 0.
+def merging(clusters: Clusters, same_person: Decision) -> Iterator[tuple[Cues, Floats]]:
+    """Merges in rounds, and yields the cues and log odds before each.
 
-    `evidence` is [clusters, periods], and only two adjoining periods count. Both arrays are used up.
+    A round joins the pairs that prefer one another and are nearly as sure as the surest.
     """
-    labels = np.arange(len(sums))
-
-    def corrected(rows: int | slice) -> Floats:  # the cosine of noisy means understates that of the true ones
-        most = (evidence[rows, 1:] + evidence[rows, :-1]).max(axis=-1, keepdims=True)
-        stretched: Floats = unit(sums[rows]) * np.sqrt(1 + HALF_RELIABLE / most)
-        return stretched
-
-    vectors, alive = corrected(slice(None)), np.ones(len(sums), bool)
-    similarity = np.einsum("ad,bd->ab", vectors, vectors)  # unlike BLAS, einsum starts no threads
-    np.fill_diagonal(similarity, -np.inf)
-    best = similarity.max(axis=1)
-    while best.max() >= threshold:
-        kept = int(best.argmax())
-        gone = int(similarity[kept].argmax())
-        stale = alive & (best <= np.maximum(similarity[kept], similarity[gone]))
-        sums[kept] += sums[gone]
-        evidence[kept] += evidence[gone]
-        labels[labels == gone], alive[gone], vectors[kept] = kept, False, corrected(kept)
-        similarity[kept] = similarity[:, kept] = np.where(alive, np.einsum("ad,d->a", vectors, vectors[kept]), -np.inf)
-        similarity[gone] = similarity[:, gone] = similarity[kept, kept] = -np.inf
-        best = np.maximum(best, similarity[kept])
-        stale[[kept, gone]] = True
-        best[stale] = similarity[stale].max(axis=1)
-    return np.unique(labels, return_inverse=True)[1]
+    while True:
+        cues = clusters.pair_cues()
+        odds = same_person(cues)
+        np.fill_diagonal(odds, -np.inf)
+        yield cues, odds
+        if odds.max() <= 0:
+            return
+        own, partner = np.arange(len(odds)), odds.argmax(axis=1)
+        kept = own[(partner[partner] == own) & (own < partner) & (odds[own, partner] > odds.max() / 2)]
+        clusters.merge(kept, partner[kept])
 
 
-def _founders(pieces: Observations, labels: Indices, centroids: Floats, eligible: Flags) -> list[int]:
-    """The clusters that are people of their own, strongest first. The others' pieces will join these."""
-    seconds = _seconds_at_a_time(pieces, labels)
-    evidence = np.minimum(seconds, LONGEST_PROOF) * _mean_by(labels, pieces.clarity, pieces)
-    shortest = min(SHORTEST_VOICE, SHORTEST_SHARE * pieces.duration.sum())
-    sizes, neighbours = np.bincount(labels), _neighbours(pieces, labels)
-    founders: list[int] = []
-    for cluster in np.argsort(-evidence, kind="stable").tolist():
-        if not eligible[cluster] or (founders and seconds[cluster] < shortest):
-            continue
-        resemblance = np.einsum("ad,d->a", centroids[founders], centroids[cluster]).max(initial=UNRELATED)
-        needed = min(LEAST_EVIDENCE + EVIDENCE_PER_COSINE * (resemblance - UNRELATED), MOST_EVIDENCE)
-        run_on = min(sum(neighbours[cluster, founder] for founder in founders) / sizes[cluster], 1)
-        if not founders or evidence[cluster] * (1 - RUN_ON_DISCOUNT * run_on) >= needed:
-            founders.append(cluster)
-    return founders
+def person_cues(clusters: Clusters, same_person: Decision) -> Cues:
+    """Returns the cues [clusters] to whether a cluster is a new person, and not an odd moment of a larger one."""
+    (seconds, masked, _, silero), ranks = clusters.means(), clusters.ranks()
+    odds = np.where(np.greater.outer(ranks, ranks), same_person(clusters.pair_cues()), -np.inf)
+    likeness = np.logaddexp.reduce(odds, axis=1).clip(UNLIKE)
+    return {
+        "bias": np.ones_like(seconds),
+        "like a larger cluster": likeness,
+        "like a larger cluster, masked": likeness * masked,
+        "few larger clusters": 1 / np.sqrt(np.maximum(ranks, 1, dtype=np.float32)),
+        "brevity": 1 / (1 + seconds),
+        "masked": masked,
+        "doubted by Silero": 1 - silero,
+    }
 
 
-def _seconds_at_a_time(pieces: Observations, labels: Indices) -> Floats:
-    """For each cluster, how many seconds of it lie within reach of its average piece."""
-    nearby = np.zeros(len(labels), np.float32)
-    for members in np.split(np.argsort(labels, kind="stable"), np.cumsum(np.bincount(labels))[:-1]):
-        starts, running = pieces.start[members], np.cumulative_sum(pieces.duration[members], include_initial=True)
-        first, last = np.searchsorted(starts, [starts - EVIDENCE_REACH, starts + EVIDENCE_REACH])
-        nearby[members] = running[last] - running[first]
-    return _mean_by(labels, nearby, pieces)
+def people_among(clusters: Clusters, decisions: Decisions) -> Indices:
+    """Returns each piece's person from 0, or NOBODY if its cluster is not one."""
+    real = (decisions.new_person(person_cues(clusters, decisions.same_person)) > 0) | (clusters.ranks() == 0)
+    return np.where(real, np.cumsum(real) - 1, NOBODY)[clusters.labels]
 
 
-def _neighbours(pieces: Observations, labels: Indices) -> Counter[tuple[int, int]]:
-    """How often one cluster runs on into another, with no pause and no change of voice."""
-    joined = (np.diff(pieces.start) - pieces.duration[:-1] < BREATH) & (np.diff(pieces.changes) == 0)
-    pairs = list(zip(labels[:-1][joined].tolist(), labels[1:][joined].tolist(), strict=True))
-    return Counter(pairs + [(after, before) for before, after in pairs])
+def with_count(pieces: Observations, labels: Indices, count: SpeakerCount) -> Indices:
+    """Joins or splits clusters until their number is within the user's bounds, as far as there are pieces."""
+    while count.most is not None and labels.max() >= count.most:
+        labels = _one_fewer(pieces, labels)
+    while labels.max() + 1 < min(count.least, len(pieces)):
+        labels = _one_more(pieces, labels)
+    return labels
 
 
-def _mean_by(labels: Indices, values: Floats, pieces: Observations) -> Floats:
-    return (np.bincount(labels, values * pieces.duration) / np.bincount(labels, pieces.duration)).astype(np.float32)
+def _one_fewer(pieces: Observations, labels: Indices) -> Indices:
+    """Joins the two clusters whose joining costs the least fit, so small ones and alike ones go first."""
+    sums = sums_by(labels, pieces.vectors, pieces.evidence)
+    products = np.einsum("ad,bd->ab", sums, sums)
+    squares = products.diagonal()
+    loss = np.add.outer(np.sqrt(squares), np.sqrt(squares)) - np.sqrt(np.add.outer(squares, squares) + 2 * products)
+    np.fill_diagonal(loss, np.inf)
+    kept, gone = np.unravel_index(loss.argmin(), loss.shape)
+    return np.unique(np.where(labels == gone, kept, labels), return_inverse=True)[1]
 
 
-def _fewer(sums: Floats, count: int) -> Floats:
-    """Joins the voices whose joining costs the least fit: small ones and alike ones go first."""
-    while len(sums) > count:
-        products = np.einsum("ad,bd->ab", sums, sums)
-        squares = products.diagonal()
-        loss = np.add.outer(np.sqrt(squares), np.sqrt(squares)) - np.sqrt(np.add.outer(squares, squares) + 2 * products)
-        np.fill_diagonal(loss, np.inf)
-        kept, gone = np.unravel_index(loss.argmin(), loss.shape)
-        sums[kept] += sums[gone]
-        sums = np.delete(sums, gone, axis=0)
-    return unit(sums)
-
-
-def _one_more(voices: Floats, pieces: Observations) -> Floats:
-    """Splits the voice whose halves gain the most fit."""
-    nearest = np.einsum("pd,vd->pv", pieces.vectors, voices).argmax(axis=1)
+def _one_more(pieces: Observations, labels: Indices) -> Indices:
+    """Splits the cluster whose halves gain the most fit, across the direction in which its pieces differ most."""
     options = []
-    for voice in np.flatnonzero(np.bincount(nearest) > 1).tolist():
-        own = pieces[nearest == voice]
-        centred = own.vectors - own.vectors.mean(axis=0)
-        along = centred[np.square(centred).sum(axis=1).argmax()]
-        for _ in range(10):  # power iteration, toward the direction in which the pieces differ most
-            position = np.einsum("pd,d->p", centred, along)
-            along = unit(np.einsum("p,pd->d", position * own.evidence, centred))
-        side = (position > 0).astype(np.intp)
-        side[position.argmin()], side[len(side) - 1 - position[::-1].argmax()] = 0, 1
-        halves = sums_by(side, own.vectors, own.evidence)
-        options.append((np.linalg.norm(halves, axis=1).sum() - np.linalg.norm(halves.sum(axis=0)), voice, halves))
-    _, voice, halves = max(options, key=lambda option: option[0])
-    return np.vstack([np.delete(voices, voice, axis=0), unit(halves)])
+    for label in np.flatnonzero(np.bincount(labels) > 1).tolist():
+        members = np.flatnonzero(labels == label)
+        vectors, evidence = pieces.vectors[members], pieces.evidence[members]
+        centred = vectors - np.average(vectors, axis=0, weights=evidence)
+        position = centred @ np.linalg.svd(centred * np.sqrt(evidence)[:, None], full_matrices=False).Vh[0]
+        side, order = (position > 0).astype(np.intp), position.argsort()
+        side[order[0]], side[order[-1]] = 0, 1  # neither half is empty, even if all the pieces are equal
+        halves = sums_by(side, vectors, evidence)
+        options.append((np.linalg.norm(halves, axis=1).sum() - np.linalg.norm(halves.sum(axis=0)), members[side > 0]))
+    split = labels.copy()
+    split[max(options, key=lambda option: option[0])[1]] = labels.max() + 1
+    return split

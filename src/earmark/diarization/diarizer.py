@@ -1,114 +1,110 @@
 """The steps of diarization, in order."""
 
-from dataclasses import replace
+from collections.abc import Callable
 
 import numpy as np
 
-from earmark.arrays import Flags, Floats, Indices, unit
-from earmark.audio.samples import RATE
-from earmark.diarization.base import Conversation
-from earmark.diarization.clustering import MASKED_BELOW, Observations, SpeakerCount, find_voices, sums_by
-from earmark.diarization.pieces import Piece, cut_pieces
-from earmark.diarization.segmentation import Activity, Segmentation
+from earmark.arrays import Flags, Indices
+from earmark.diarization.assignment import Assignment, assign, with_unheard_partner
+from earmark.diarization.base import Conversation, Diarization, SpeakerCount
+from earmark.diarization.clustering import NOBODY, cluster, people_among, with_count
+from earmark.diarization.listening import Listener
+from earmark.diarization.observations import Observations
+from earmark.diarization.pieces import cut_pieces
+from earmark.diarization.segmentation import Segmentation
 from earmark.diarization.segmentation import prepare as prepare
-from earmark.diarization.singing import spoken, sustain
-from earmark.diarization.turns import follow, make_turns
-from earmark.embedding.base import VoiceModel, Voiceprint, clarity_of
-from earmark.progress import tracked
-from earmark.timeline import Span, Turn
+from earmark.diarization.singing import has_a_talker, sound_cues, speaker_cues
+from earmark.diarization.turns import make_turns
+from earmark.diarization.weights import Decisions, decisions_for
+from earmark.embedding.base import VoiceModel
+from earmark.timeline import Turn
+from earmark.vad.silero import SileroVad
 from earmark.workers import Workers
 
-SHORTEST_EMBEDDED, SHORTEST_CLUSTERED = 0.3, 0.8  # seconds
-DOUBTFUL = 0.4  # a short piece under music that is less speechlike than this is suspect, like singing
-SUSTAIN_WEIGHT = 1.5  # how much held notes count against being speech
+SHORTEST_CLUSTERED = 0.8  # seconds
+SURELY_SPOKEN = 1.0  # log odds by sound, from which on it is not worth running the voice model to be sure
 
 
 class SegmentingDiarizer:
     """Cuts speech into pieces with pyannote's segmentation, and clusters the pieces' embeddings."""
 
     def __init__(self, device: str = "cpu") -> None:
-        self._segmentation = Segmentation(device)
+        silero = SileroVad()
+        self._segmentation, self._listener = Segmentation(silero, device), Listener(silero, device)
 
     def turns(
         self, heard: Conversation, model: VoiceModel, workers: Workers, *, count: SpeakerCount, keep_singing: bool
-    ) -> list[Turn]:
+    ) -> Diarization:
+        pieces = self.observe(heard, model, workers)
+        return diarize(pieces, heard.mix.duration, decisions_for(model.name), count, keep_singing=keep_singing)
+
+    def speech(
+        self, heard: Conversation, model: Callable[[], VoiceModel], workers: Workers, *, keep_singing: bool
+    ) -> Diarization:
+        pieces = self._measured(heard, workers)
+        decisions = decisions_for(None)
+        if not keep_singing and (pieces.stem_share[decisions.spoken(sound_cues(pieces)) < SURELY_SPOKEN] > 0).any():
+            pieces, decisions = self._listener.embedded(heard, pieces, model(), workers), decisions_for(model().name)
+        spoken = np.full(len(pieces), True) if keep_singing else spoken_in(pieces, decisions)
+        turns = make_turns([(span, [0]) for span in pieces[spoken].spans()], heard.mix.duration)
+        return Diarization(turns, pieces[~spoken].spans())
+
+    def observe(self, heard: Conversation, model: VoiceModel, workers: Workers) -> Observations:
+        """Runs the networks. All that follows is arithmetic on what this returns."""
+        return self._listener.embedded(heard, self._measured(heard, workers), model, workers)
+
+    def _measured(self, heard: Conversation, workers: Workers) -> Observations:
         activity = self._segmentation.activity(heard.speech, workers)
-        return diarize(heard, activity, model, workers, count=count, keep_singing=keep_singing)
+        return self._listener.measured(heard, *cut_pieces(activity, heard.silero()), workers)
 
 
 def diarize(
-    conversation: Conversation,
-    activity: Activity,
-    model: VoiceModel,
-    workers: Workers,
-    *,
-    count: SpeakerCount,
-    keep_singing: bool,
-) -> list[Turn]:
-    """How far to trust a piece is judged from the mix, since a stem sounds clear even where music has marked it."""
-    recording = conversation.mix
-    pieces, overlaps = cut_pieces(activity, conversation.silero())
-
-    def embed(piece: Piece) -> tuple[Piece, Voiceprint | None]:
-        if piece.duration < SHORTEST_EMBEDDED:
-            return piece, None
-        clarity = clarity_of(model, recording, [piece])
-        notes = sustain(recording.read_spans([piece])) if clarity < MASKED_BELOW else 0.0
-        piece = replace(piece, speechlike=piece.speechlike - SUSTAIN_WEIGHT * notes)
-        margin = max(piece.duration - model.traits.listen / clarity**0.5, 0) / 2
-        middle = Span(piece.start + margin, piece.end - margin)
-        samples = conversation.voice_in(middle)
-        vector = model.embed_pieces(np.resize(samples, (1, max(len(samples), RATE // 2))), 1)[0]
-        return piece, Voiceprint(vector, len(samples) / RATE, clarity)
-
-    heard = list(tracked(workers.map(embed, pieces), len(pieces), "Telling voices apart"))
-    pieces, prints = [piece for piece, _ in heard], [each for _, each in heard]
-    if not any(prints):  # nothing is long enough to tell voices apart, but a clear "yes" is still someone's
-        sure = [(piece, 0) for piece in pieces if piece.speechlike >= DOUBTFUL]
-        return _numbered(make_turns(sure, np.ones(0, np.float32), [], recording.duration))
-    seen = _observe(pieces, prints)
-    long_enough = seen.embedded >= SHORTEST_CLUSTERED
-    clustered = long_enough if long_enough.sum() >= count.least else seen.embedded > 0
-    suspect = (seen.speechlike < DOUBTFUL) & (seen.clarity < MASKED_BELOW) & (not keep_singing)
-    voices, suspect[clustered] = find_voices(seen[clustered], model.traits.same_voice, count, keep_singing=keep_singing)
-    if not len(voices):
-        return []
-    labels, fit = _assign(pieces, seen, voices, suspect, count.least)
-    kept = spoken(pieces, suspect, fit, seen.clarity >= MASKED_BELOW)
-    solos = [(pieces[index], int(labels[index])) for index in np.flatnonzero(kept)]
-    return _numbered(make_turns(solos, seen.clarity[kept], overlaps, recording.duration))
+    pieces: Observations, duration: float, decisions: Decisions, count: SpeakerCount, *, keep_singing: bool
+) -> Diarization:
+    """Finds the voices, leaves out what is sung, and then finds the speakers in what is left."""
+    spoken = np.full(len(pieces), True) if keep_singing else spoken_in(pieces, decisions)
+    singing, pieces = pieces[~spoken].spans(), pieces[spoken]
+    if not len(pieces):
+        return Diarization([], singing)
+    found = assign(pieces, people_in(pieces, decisions, count), decisions)
+    if count.most != 1:
+        found = with_unheard_partner(pieces, found)
+    return Diarization(turns_of(pieces, found, duration), singing)
 
 
-def _numbered(turns: list[tuple[Span, int]]) -> list[Turn]:
-    ids = {label: f"S{number}" for number, label in enumerate(dict.fromkeys(label for _, label in turns), 1)}
-    return [Turn(span.start, span.end, ids[label]) for span, label in turns]
-
-
-def _observe(pieces: list[Piece], prints: list[Voiceprint | None]) -> Observations:
-    nothing = Voiceprint(np.zeros_like(next(each for each in prints if each).vector), 0.0, 0.0)
-    filled = [each or nothing for each in prints]
-    rows = [(p.seconds, p.clarity, s.speechlike, s.start, s.duration) for p, s in zip(filled, pieces, strict=True)]
-    embedded, clarity, speechlike, start, duration = np.array(rows, np.float32).T
-    changes = np.cumsum([piece.after_change for piece in pieces])
-    return Observations(
-        np.array([each.vector for each in filled]), embedded, clarity, speechlike, start, duration, changes
+def turns_of(pieces: Observations, found: Assignment, duration: float) -> list[Turn]:
+    speakers = (
+        [a] if b == NOBODY else [a, b] for a, b in zip(found.first.tolist(), found.second.tolist(), strict=True)
     )
+    return make_turns(list(zip(pieces.spans(), speakers, strict=True)), duration)
 
 
-def _assign(
-    pieces: list[Piece], seen: Observations, voices: Floats, suspect: Flags, least: int
-) -> tuple[Indices, Floats]:
-    """Each piece's voice, and its cosine to that voice."""
-    for _ in range(2):
-        cosines = np.einsum("pd,vd->pv", seen.vectors, voices)
-        scores = cosines * np.sqrt(seen.embedded)[:, None]
-        free = seen.embedded > 0
-        for voice in range(min(len(voices), least) if least > 1 else 0):  # each that was asked for keeps a piece
-            own = np.where(free, cosines[:, voice], -np.inf).argmax()
-            scores[own, voice] += 10
-            free[own], cosines[own, voice] = False, 1
-        labels = follow(scores, pieces)
-        fit = cosines[np.arange(len(labels)), labels]
-        labels = np.unique(labels, return_inverse=True)[1]
-        voices = unit(sums_by(labels, seen.vectors, seen.evidence * np.where(suspect, np.float32(0.01), 1)))
-    return labels, fit
+def spoken_in(pieces: Observations, decisions: Decisions) -> Flags:
+    """Decides which pieces are speech: by their sound, and by their voice too if they have been embedded."""
+    by_sound = decisions.spoken(sound_cues(pieces))
+    if not pieces.embedded.any():
+        return by_sound > 0
+    cues = speaker_cues(pieces, by_sound, voices_in(pieces, decisions))
+    return (decisions.spoken_by_voice(cues) > 0) & has_a_talker(pieces, cues)
+
+
+def voices_in(pieces: Observations, decisions: Decisions) -> Indices:
+    """Returns each piece's cluster from 0, however small it is, and NOBODY for the pieces that are not clustered."""
+    chosen, voices = telling(pieces), np.full(len(pieces), NOBODY)
+    voices[chosen] = cluster(pieces[chosen], decisions.same_person).labels
+    return voices
+
+
+def telling(pieces: Observations, least: int = 1) -> Flags:
+    """Chooses the pieces to cluster: those of one voice that are long enough, unless there are too few of them."""
+    chosen = (pieces.embedded >= SHORTEST_CLUSTERED) & ~pieces.overlapped
+    return chosen if chosen.sum() >= least else pieces.embedded > 0
+
+
+def people_in(pieces: Observations, decisions: Decisions, count: SpeakerCount) -> Indices:
+    """Returns the person, from 0, of each piece that clustering is sure of, and NOBODY for the others."""
+    chosen, people = telling(pieces, count.least), np.full(len(pieces), NOBODY)
+    people[chosen] = people_among(cluster(pieces[chosen], decisions.same_person), decisions)
+    members = people != NOBODY if people.max() + 1 >= count.least else chosen
+    people[members] = with_count(pieces[members], people[members].clip(0), count)
+    return people

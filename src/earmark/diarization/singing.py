@@ -1,49 +1,90 @@
-"""Tells singing from speech over music, which both networks find hard."""
-
-from collections.abc import Sequence
-from itertools import pairwise
+"""Tells speech from singing and instruments, which both networks can take for speech."""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from earmark.arrays import Flags, Floats, runs
-from earmark.audio.spectrum import spectra
-from earmark.diarization.pieces import Piece
+from earmark.arrays import Flags, Floats, Indices
+from earmark.audio.spectrum import hann, spectra
+from earmark.diarization.assignment import voice_cues
+from earmark.diarization.clustering import NOBODY
+from earmark.diarization.observations import Observations
+from earmark.diarization.weights import Cues
 
+NEARBY, TALK = 2.5, 20.0  # seconds either side, for the sound around a piece and for the level of the talk
+TALKER = 0.1  # from -1 for sung to 1 for spoken: a voice that sounds above this on the whole is someone who talks
+FITS_TALKER = 0.2  # the cosine from which a piece may be that person's
 FRAME, HOP = 1024, 512  # samples
-BINS = slice(10, 200)  # 150 Hz to 3 kHz, where harmonics are resolved
+HARMONICS = slice(10, 200)  # bins: from 150 Hz to 3 kHz, where harmonics are resolved
 SMOOTHING = 11  # bins; what is left after subtracting this mean is the harmonics' pattern
 LAG = 5  # frames, 160 ms: about a syllable
-POOR_FIT, GOOD_FIT = 0.3, 0.45  # cosines to a speaker; a singer reaches the first by chance, but not the second
-WORDLESS = -0.5  # speech is hardly ever less speechlike than this, however loud the music
-BRIDGE, TALK_PAUSE = 6.0, 1.0  # seconds
-_WINDOW = np.hanning(FRAME).astype(np.float32)
 
 
 def sustain(samples: Floats) -> float:
-    """How much of the harmonics is still there a syllable later: about 0.1 for speech, and 0.3 or more for notes."""
+    """Measures how much of the harmonics is still there a syllable later: 0.1 for speech, 0.3 or more for notes."""
     if len(samples) < FRAME + 2 * LAG * HOP:
         return 0.0
-    roots = np.sqrt(np.abs(spectra(sliding_window_view(samples, FRAME)[::HOP], _WINDOW)[:, BINS]))
-    around = sliding_window_view(roots, SMOOTHING, axis=1)
-    pattern = around[:, :, SMOOTHING // 2] - around.mean(axis=2)
+    roots = np.sqrt(np.abs(spectra(sliding_window_view(samples, FRAME)[::HOP], hann(FRAME))[:, HARMONICS]))
+    totals, edge = np.cumulative_sum(roots, axis=1, include_initial=True), SMOOTHING // 2
+    pattern = roots[:, edge:-edge] - (totals[:, SMOOTHING:] - totals[:, :-SMOOTHING]) / SMOOTHING
     return float((pattern[LAG:] * pattern[:-LAG]).sum() / (np.square(pattern).sum() + 1e-12))
 
 
-def spoken(pieces: Sequence[Piece], suspect: Flags, fit: Floats, clear: Flags) -> Flags:
-    """Which pieces are someone's speech, given which sound like music and how well each fits its speaker."""
-    # Music alone fits, a little, anyone who speaks over that same music.
-    kept = ~suspect | (fit >= np.array([GOOD_FIT if piece.speechlike < WORDLESS else POOR_FIT for piece in pieces]))
-    for first, last in runs(~kept):  # what is doubted for a moment amid talk is talk under loud music
-        if first > 0 and last < len(pieces):
-            before, after = pieces[first - 1].end, pieces[last].start
-            adjoins = max(pieces[first].start - before, after - pieces[last - 1].end) < TALK_PAUSE
-            wordless = all(piece.speechlike < WORDLESS for piece in pieces[first:last] if piece.duration > TALK_PAUSE)
-            brief = after - before < (2 * TALK_PAUSE if wordless else BRIDGE)
-            kept[first:last] = adjoins and brief
-    sure = (fit >= GOOD_FIT) | (~suspect & (clear | (fit >= POOR_FIT)))
-    chosen = np.flatnonzero(kept)
-    pauses = np.array([pieces[after].start - pieces[before].end for before, after in pairwise(chosen.tolist())])
-    for stretch in np.split(chosen, np.flatnonzero(pauses >= TALK_PAUSE) + 1):
-        kept[stretch] = sure[stretch].any()  # a scrap on its own, with nothing sure in it, is part of the music
-    return kept
+def sound_cues(pieces: Observations) -> Cues:
+    """Returns the cues [pieces] from how each piece and those next to it sound."""
+    ones, over_music = np.ones(len(pieces), np.float32), np.tanh(pieces.music / 15)
+    seconds, sure = _total_nearby(pieces, ones, NEARBY), np.square(pieces.silero * (1 + over_music)) + 1e-6
+    talk_level = _total_nearby(pieces, sure * pieces.level, TALK) / _total_nearby(pieces, sure, TALK)
+    stem = {
+        "not suspect": (pieces.stem_share == 0).astype(np.float32),
+        "Silero, on the stem": pieces.stem_silero,
+        "no held notes in the stem": -pieces.stem_sustain,
+    }
+    under_talk, heard = (pieces.level - talk_level) / 10, pieces.silero.clip(0, 0.3) / 0.3
+    around = stem | {
+        "over the music": over_music,
+        "kept by the separator": np.sqrt(pieces.stem_share.clip(0, 0.1) * 10),
+    }
+    return {
+        "bias": ones,
+        "segmentation": pieces.speech.clip(0, 0.9),
+        "talk nearby": seconds / (seconds + 2),
+        "not under the talk": under_talk.clip(-1, 0) * (1 - over_music),
+        "not faint and doubted": under_talk.clip(-2, 0) * (1 - heard),
+        **stem,
+        **{f"{name}, nearby": _total_nearby(pieces, values, NEARBY) / seconds for name, values in around.items()},
+    }
+
+
+def speaker_cues(pieces: Observations, by_sound: Floats, clusters: Indices) -> Cues:
+    """Returns the cues [pieces] from whose voice each piece is. `by_sound` are the log odds from `sound_cues`."""
+    members, doubt = clusters != NOBODY, np.tanh(by_sound / 4)
+    cosine = voice_cues(pieces, clusters)["cosine"]
+    voices = np.where(members, clusters, cosine.argmax(axis=1))
+
+    def total(values: Floats) -> Floats:
+        return np.bincount(clusters[members], (values * pieces.duration)[members]).astype(np.float32)
+
+    seconds, spoken = total(np.ones_like(doubt)), total(np.square(doubt.clip(0)))
+    known = spoken / (spoken + 5) * (total(doubt) / seconds > TALKER)
+    return {
+        "bias": np.ones(len(pieces), np.float32),
+        "sound": by_sound,
+        "length": np.sqrt(pieces.duration),
+        "the voice's sound": (total(doubt) / seconds)[voices],
+        "fit to a known speaker": (cosine * known).max(axis=1),
+        "no fit to a singer": -(cosine * (1 - total(doubt) / seconds) / 2).max(axis=1),
+    }
+
+
+def has_a_talker(pieces: Observations, cues: Cues) -> Flags:
+    """A line of a song can sound spoken. So a suspect piece must also be in, or fit, a voice that mostly talks."""
+    talks = (cues["the voice's sound"] > TALKER) | (cues["fit to a known speaker"] > FITS_TALKER)
+    return np.where(pieces.stem_share == 0, True, talks)
+
+
+def _total_nearby(pieces: Observations, values: Floats, reach: float) -> Floats:
+    """Sums value times duration over the pieces whose middles lie within `reach` seconds of each piece's."""
+    middle = pieces.start + pieces.duration / 2
+    before, after = middle.searchsorted([middle - reach, middle + reach])
+    totals = np.cumulative_sum(values * pieces.duration, dtype=float, include_initial=True)
+    return np.asarray(totals[after] - totals[before], np.float32)

@@ -1,39 +1,16 @@
-"""From voices to turns: a speaker for each piece, then for the overlaps, with short pauses closed."""
+"""Joins pieces and their speakers into turns, with short pauses closed."""
 
-from bisect import bisect_left
 from collections.abc import Sequence
-from itertools import pairwise
 
-import numpy as np
-
-from earmark.arrays import Floats, Indices
-from earmark.diarization.pieces import BREATH, Piece
-from earmark.timeline import Span
-from earmark.viterbi import best_path
+from earmark.diarization.pieces import BREATH
+from earmark.timeline import Span, Turn
 
 PAUSE_IN_TURN = 0.7  # seconds
 LEAD_IN, LEAD_OUT = 0.08, 0.04  # seconds; segmentation clips soft onsets and endings
-OVERLAP_REACH = 2.0  # seconds; an overlap further than this from any speaker is music or noise
-SECOND_VOICE_REACH, SECOND_VOICE_REACH_MASKED = 30.0, 0.5  # under music, the second voice is often a singer
-CLEAR = 0.8  # the clarity from which the longer reach applies
 
 
-def follow(scores: Floats, pieces: Sequence[Piece]) -> Indices:
-    """The best path through `scores` [pieces, voices], when a change of speaker costs more inside a phrase."""
-    costs = [0.0]
-    for before, piece in pairwise(pieces):
-        pause = piece.start - before.end
-        costs.append(0.02 if piece.after_change or pause >= 1.5 else 0.2 if pause < BREATH else 0.1)
-    return np.array(best_path((dict(enumerate(row.tolist())) for row in scores), costs))
-
-
-def make_turns(
-    solos: Sequence[tuple[Span, int]], clarity: Floats, overlaps: Sequence[Span], duration: float
-) -> list[tuple[Span, int]]:
-    """Turns and their speakers in order of start, from ordered pieces with theirs and with their `clarity`."""
-    stretches = [(span, [speaker]) for span, speaker in solos]
-    stretches += [(span, who) for span in overlaps if (who := _overlappers(span, solos, clarity))]
-    stretches.sort(key=lambda stretch: stretch[0].start)
+def make_turns(stretches: Sequence[tuple[Span, Sequence[int]]], duration: float) -> list[Turn]:
+    """Takes ordered pieces, each with its one or two speakers. Those become S1, S2 and so on as they appear."""
     turns: list[tuple[Span, int]] = []
     ongoing: dict[int, int] = {}  # speaker -> index in turns
     for index, (span, speakers) in enumerate(stretches):
@@ -48,18 +25,5 @@ def make_turns(
             else:
                 ongoing[speaker] = len(turns)
                 turns.append((Span(start, end), speaker))
-    return turns
-
-
-def _overlappers(overlap: Span, solos: Sequence[tuple[Span, int]], clarity: Floats) -> list[int]:
-    """The two different speakers heard alone nearest in time."""
-    first, last = (
-        bisect_left(solos, overlap.start + reach, key=lambda solo: solo[0].start)
-        for reach in (-SECOND_VOICE_REACH, overlap.duration + SECOND_VOICE_REACH)
-    )
-    nearest = sorted((-solos[index][0].shared_with(overlap), index) for index in range(first, last))
-    if not nearest or nearest[0][0] > OVERLAP_REACH:
-        return []
-    main = solos[nearest[0][1]][1]
-    reach = SECOND_VOICE_REACH if clarity[nearest[0][1]] > CLEAR else SECOND_VOICE_REACH_MASKED
-    return [main, *[solos[index][1] for gap, index in nearest if gap < reach and solos[index][1] != main][:1]]
+    ids = {label: f"S{number}" for number, label in enumerate(dict.fromkeys(label for _, label in turns), 1)}
+    return [Turn(span.start, span.end, ids[label]) for span, label in turns]

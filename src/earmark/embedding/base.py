@@ -8,12 +8,8 @@ from typing import Protocol
 import numpy as np
 
 from earmark.arrays import Floats, unit
-from earmark.audio.recording import Recording
 from earmark.audio.samples import RATE
 from earmark.models.cache import BUNDLED
-from earmark.timeline import Span
-
-CONTEXT = 0.5  # seconds either side of a span in which to look for pauses
 
 
 @dataclass(frozen=True)
@@ -22,7 +18,6 @@ class Traits:
 
     listen: float  # seconds of a clear piece that are worth embedding; a masked one gets more
     clear_range: float  # dB between loud and quiet moments from which on the background does no harm
-    same_voice: float  # clusters merge from this cosine up, once it is corrected for their evidence
     half_clear: float  # dB of speech over music at which a second tells half as much
     gains_from_stem: bool  # under music; a model that was trained with music does not
     match_weights: tuple[float, ...] | None  # of `voices.matching.match_features`; None if never calibrated
@@ -86,14 +81,8 @@ class Voiceprint:
         return cls(numbers[5:], *numbers[:5].tolist())
 
 
-def clarity_of(model: VoiceModel, recording: Recording, spans: Sequence[Span]) -> float:
-    """Judged from the audio in and next to `spans`."""
-    before, after = Span(max(spans[0].start - CONTEXT, 0), spans[0].start), Span(spans[-1].end, spans[-1].end + CONTEXT)
-    return clarity_in(model, recording.read_spans([before, *spans, after]))
-
-
 def clarity_in(model: VoiceModel, samples: Floats) -> float:
-    return min(max(_dynamic_range(samples) / model.traits.clear_range, 0.05), 1) ** 2
+    return min(max(dynamic_range(samples) / model.traits.clear_range, 0.05), 1) ** 2
 
 
 def pooled(prints: Sequence[Voiceprint]) -> Voiceprint:
@@ -108,7 +97,7 @@ def pooled(prints: Sequence[Voiceprint]) -> Voiceprint:
     return Voiceprint(vector, seconds, evidence / seconds, music, narrow, doubted)
 
 
-def _dynamic_range(samples: Floats) -> float:
+def dynamic_range(samples: Floats) -> float:
     """dB between the loud and the quiet 50 ms frames. Speech has pauses, and a background fills them."""
     centred = samples - samples.mean()
     tilted = 0.6 * centred[1:] - 0.5 * centred[:-1]  # less of the bass, which hardly masks a voice

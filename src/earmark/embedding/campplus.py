@@ -19,7 +19,7 @@ def prepare() -> Path:
 class CamPlusPlus:
     name = "campplus"
     traits = Traits(
-        listen=2.0, clear_range=20.0, same_voice=0.65, half_clear=0.0, gains_from_stem=False,
+        listen=2.0, clear_range=20.0, half_clear=0.0, gains_from_stem=False,
         match_weights=(-8.52, 27.99, 2.45, 1.26, 0.89, -0.96, -0.54),
         stranger_cosine=0.09,
     )  # fmt: skip

@@ -15,7 +15,7 @@ MIN_FILL = 0.75  # of the last window, whose rest is silence
 class Ge2e:
     name = "ge2e"
     traits = Traits(
-        listen=3.0, clear_range=27.0, same_voice=0.58, half_clear=5.0, gains_from_stem=True,
+        listen=3.0, clear_range=27.0, half_clear=5.0, gains_from_stem=True,
         match_weights=(-8.33, 21.17, 3.46, 1.07, -0.61, -2.49, -2.04),
         caveat="the lite voice model names few people from other recordings; the default preset names far more",
         stranger_cosine=0.1,

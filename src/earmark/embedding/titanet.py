@@ -20,7 +20,7 @@ class TitaNet:
     name = "titanet"
     # Nothing here was measured on the real weights: it follows CAM++, and the threshold is NVIDIA's.
     traits = Traits(
-        listen=3.0, clear_range=20.0, same_voice=0.6, half_clear=0.0, gains_from_stem=False,
+        listen=3.0, clear_range=20.0, half_clear=0.0, gains_from_stem=False,
         match_weights=None, stranger_cosine=0.09, publishers_threshold=0.4,
     )  # fmt: skip
 

@@ -7,7 +7,7 @@ import numpy as np
 from earmark.arrays import Floats
 from earmark.audio.samples import RATE, scaled
 from earmark.audio.source import Source
-from earmark.diarization.clustering import SpeakerCount
+from earmark.diarization.base import SpeakerCount
 from earmark.embedding.base import Voiceprint
 from earmark.engine import Engine
 from earmark.errors import EnrolmentError, VoicesError

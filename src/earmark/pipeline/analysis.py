@@ -1,5 +1,6 @@
 """What is found in one channel of a recording, from the decoded audio to its speech, music and turns."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Self
@@ -8,22 +9,25 @@ from earmark.arrays import Floats
 from earmark.audio.recording import Recording
 from earmark.audio.samples import RATE
 from earmark.audio.source import Source
-from earmark.diarization.base import Conversation
-from earmark.diarization.clustering import SpeakerCount
+from earmark.diarization.base import Conversation, Diarization, SpeakerCount
 from earmark.diarization.turns import PAUSE_IN_TURN
 from earmark.engine import Engine
 from earmark.identification.voiceprints import Voiceprinter, turned_down
+from earmark.results.rows import short_clock
 from earmark.separation.base import separated, voice_at
 from earmark.separation.music import Music
-from earmark.timeline import Span, Turn, merged, speaker_on
+from earmark.timeline import Span, Turn, merged, shifted, speaker_on
 from earmark.vad.finder import Speech
+
+REST_IN_SONG, SHORTEST_NOTED = 2.0, 0.5  # seconds
+MOST_NOTED = 10  # places that one warning lists
 
 
 class Analysis:
     """Covers the downmix, or one separate channel. That is decoded once, and each finding is made on first use."""
 
     def __init__(self, engine: Engine, source: Source, channel: int | None = None) -> None:
-        self._engine, self.channel = engine, channel
+        self._engine, self._source, self.channel = engine, source, channel
         self._listener = engine.speech_finder().listener()  # it hears the audio on its way to the recording
         self.recording = Recording(self._listener.overhear(source.mono(channel)), source.expected_after)
         self._speech: Speech | None = None
@@ -58,25 +62,41 @@ class Analysis:
             if engine.setup.separate == "always":
                 heard = self._conversation_in(stack.enter_context(self._stem()))
             else:  # a separator for speech would remove singers
-                heard = self._conversation(may_separate=not keep_singing)
-            turns = engine.diarizer().turns(
+                heard = self.conversation(may_separate=not keep_singing)
+            found = engine.diarizer().turns(
                 heard, engine.voice_model(), engine.workers, count=count, keep_singing=keep_singing
             )
-        # To the millisecond, as they are saved, so that naming a saved result hears the same audio.
-        return [Turn(round(turn.start, 3), round(turn.end, 3), turn.speaker) for turn in turns]
+        return self._noted(found)
 
-    def _conversation(self, *, may_separate: bool) -> Conversation:
+    def spoken(self, *, keep_singing: bool) -> list[Span]:
+        """Returns where anyone speaks, as `turns` would at less cost. Unlike `speech`, it knows singing."""
+        engine, heard = self._engine, self.conversation(may_separate=not keep_singing)
+        found = engine.diarizer().speech(heard, engine.voice_model, engine.workers, keep_singing=keep_singing)
+        return merged(self._noted(found))
+
+    def _noted(self, found: Diarization) -> list[Turn]:
+        """Warns of what was left out, since speech under loud music can be taken for singing."""
+        sung = [shifted(span, self._source.selection.start) for span in merged(found.singing, gap=REST_IN_SONG)]
+        if sung := [span for span in sung if span.duration >= SHORTEST_NOTED]:
+            longest = merged(sorted(sung, key=lambda span: -span.duration)[:MOST_NOTED])
+            places = ", ".join(f"{short_clock(span.start)} to {short_clock(math.ceil(span.end))}" for span in longest)
+            more = f", and in {len(sung) - len(longest)} shorter places" if len(sung) > len(longest) else ""
+            self._source.warnings.append(
+                f"left out what sounds like singing or music at {places}{more}; --keep-singing keeps it"
+            )
+        # To the millisecond, as they are saved, so that naming a saved result hears the same audio.
+        return [Turn(round(turn.start, 3), round(turn.end, 3), turn.speaker) for turn in found.turns]
+
+    def conversation(self, *, may_separate: bool) -> Conversation:
         """Separates only what is embedded, and only where the voice model gains from it."""
-        voiceprinter = Voiceprinter(self._engine)
-        music = self.music() if may_separate and voiceprinter.wants_stem(0) else None
 
         def voice_in(span: Span) -> Floats:
             mix = self.recording.read_spans([span])
-            if music is None or not voiceprinter.wants_stem(music.level([span])):
+            if not (may_separate and Voiceprinter(self._engine).wants_stem(self.music().level([span]))):
                 return mix
             return turned_down(mix, voice_at(self._engine.separator(), mix[None], RATE)[0])
 
-        return Conversation(self.recording, self.recording, lambda: self.speech().scores, voice_in)
+        return Conversation(self.recording, self.recording, lambda: self.speech().scores, voice_in, self.music)
 
     def _conversation_in(self, stem: Recording) -> Conversation:
         return Conversation(
@@ -84,6 +104,7 @@ class Analysis:
             stem,
             lambda: self._engine.speech_finder().find(stem.blocks()).scores,
             lambda span: turned_down(self.recording.read_spans([span]), stem.read_spans([span])),
+            self.music,
         )
 
     @contextmanager

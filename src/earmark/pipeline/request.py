@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from earmark.audio.source import Selection
-from earmark.diarization.clustering import SpeakerCount
+from earmark.diarization.base import SpeakerCount
 from earmark.engine import Setup
 from earmark.errors import OptionError
 from earmark.results.content import Content, plain

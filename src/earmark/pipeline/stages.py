@@ -55,7 +55,10 @@ class Stages:
             turns = self._speakers_in(heard, request) if request.diarize else []
             speech = heard.speech() if finder.is_default else finder.find(heard.recording.blocks())
             # Turns hold speech that Silero misses under music, and leave singing out.
-            spoken = merged(turns) if request.diarize and finder.is_default else speech.spans
+            if not finder.is_default:
+                spoken = speech.spans
+            else:
+                spoken = merged(turns) if request.diarize else heard.spoken(keep_singing=request.keep_singing)
             decoding = request.expecting(each.name for each in found.speakers if each.name)
             early = partial(self._hand_over_early, heard, turns, request.start)
             written = transcribe(
