@@ -141,6 +141,6 @@ def numbers(data: Path, peers: bool) -> None:
             groups = ("My number is " + " ".join(digits[:3]), " ".join(digits[3:6]), " ".join(digits[6:]))
             audio = np.concatenate([np.pad(said(text, voice), (round(pause * RATE), 0)) for text in groups])
             texts = utterances(pipeline, np.pad(audio, (0, 2 * RATE)), language="en")
-            whole, right = whole + (len(texts) == 1), right + (digits_in(" ".join(texts)) == digits)
+            whole, right = whole + (digits in map(digits_in, texts)), right + (digits_in(" ".join(texts)) == digits)
         rows.append([pause, f"{whole} of 5", f"{right} of 5"])
-    table("Dictated numbers", ["pause, s", "one utterance", "every digit right"], rows)
+    table("Dictated numbers", ["pause, s", "right, in one utterance", "every digit right"], rows)

@@ -102,6 +102,15 @@ def test_a_number_goes_on_over_a_short_pause(first, pause, second, names, count)
     assert said[0].name == next(iter(names), None)
 
 
+def test_digits_that_are_misheard_alone_still_go_on_with_a_number(monkeypatch):
+    def draft(self, passage, read=ScriptedReader.draft):
+        return [replace(word, text=" fine") if passage.span.start > 2 else word for word in read(self, passage)]
+
+    monkeypatch.setattr(ScriptedReader, "draft", draft)
+    said = utterances([words_of("call 555", 1), words_of("five five five five", 2.4)])
+    assert [each.text for each in said] == ["call 555 five five five five"]
+
+
 @pytest.mark.parametrize(
     ("language", "numbers", "others"),
     [

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from earmark.live.events import LiveEvent
-from earmark.live.passages import EDGE, Passage, following, span_of, spliced
+from earmark.live.passages import EDGE, OVERLAP, Passage, following, span_of, spliced
 from earmark.live.previews import Preview
 from earmark.live.reader import Reader
 from earmark.live.tracker import LONGEST_UTTERANCE, Window
@@ -53,7 +53,7 @@ class Scribe:
             self._words, safe = self._joined(self._passage, self._reader.draft(self._passage))
             self._read_until, self._doubted = self._passage.span.end, self._doubted or not safe
         elif self._held and window.speech_end is None and len(self._windows) == 1:
-            words = self._reader.draft(self._passage)
+            words = self._read_after(self._held, self._windows)
             if not self._reader.numbers_in(self._held.words + words).runs_across(self._held.words, words):
                 self.release(window.heard)
 
@@ -107,7 +107,10 @@ class Scribe:
 
     def _deliver(self, utterance: _Utterance, at_pause: bool) -> None:
         event, held = utterance.event, self._held
-        if held and self._continues(held, event, utterance.words):
+        if held and (
+            self._continues(held, event, utterance.words)
+            or (self._reader.drafts and self._continues(held, event, self._read_after(held, utterance.windows)))
+        ):
             self._held, windows = None, held.windows + utterance.windows
             surer = max(held.event, event, key=lambda each: (bool(each.name), (each.end or 0) - each.time))
             event = replace(surer, time=held.event.time, end=event.end, heard=event.heard)
@@ -121,6 +124,11 @@ class Scribe:
         may_go_on = at_pause and self._reader.numbers_in(utterance.words).may_go_on(utterance.words)
         if not may_go_on or (event.end or 0) - event.time > LONGEST_HELD:
             self.release(event.heard)
+
+    def _read_after(self, held: _Utterance, windows: Sequence[Window]) -> list[Word]:
+        """Reads the first words of `windows` behind the end of `held`. Heard alone, "five nine" may be "fine line"."""
+        words = self._reader.draft(Passage((*held.windows[-OVERLAP:], *windows[:OVERLAP])))
+        return [word for word in words if word.end > windows[0].start + EDGE]
 
     def _continues(self, held: _Utterance, event: LiveEvent, words: Sequence[Word]) -> bool:
         """A few digits say too little about a voice for its label to count, but two names do."""
