@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
-from statistics import fmean
 
 from earmark.audio.recording import Recording
 from earmark.engine import Engine
@@ -12,9 +11,11 @@ from earmark.live.passages import MARGIN, Passage
 from earmark.results.words import spaced_words
 from earmark.timeline import Span, Turn, Word
 from earmark.transcription.base import Decoding
-from earmark.transcription.languages import by_spelling, main_language
-from earmark.transcription.transcriber import FLUENT, WORTH_ASKING, transcribe
+from earmark.transcription.languages import by_spelling, fluency, main_language
+from earmark.transcription.transcriber import transcribe
 
+ACCEPTED = 0.88  # a draft's fluency; a file asks for more, but a stream cannot wait
+WORTH_ASKING = 1.5  # seconds; a shorter utterance is taken to be in the latest language
 SETTLES_LANGUAGE = 4.0  # seconds; a shorter utterance is too little to go by for the rest of the stream
 
 
@@ -42,7 +43,7 @@ class Reader:
 
     def accepts(self, draft: Sequence[Word], span: Span, speaker: str | None) -> bool:
         """Tells whether the draft of an utterance is in a language that its recogniser knows."""
-        if draft and fmean([w.probability for w in draft], [len(w.text) for w in draft]) >= FLUENT:
+        if fluency(draft) >= ACCEPTED:
             self._remember(self._spelled(draft), span, speaker)
             return True
         return not self._may_be_foreign or self._language_of(span, speaker) in self._model.languages

@@ -4,7 +4,7 @@ import math
 from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 
 from earmark.audio.recording import Recording
 from earmark.progress import tracked
@@ -16,7 +16,7 @@ from earmark.workers import Workers
 LONGEST_WORD = 1.5  # seconds; Whisper stretches a word over speech that it skips
 SECONDS_A_LETTER = 0.15  # in very slow speech
 SECONDS_A_DIGIT, SHORT_NUMBER = 1.0, 4  # with its share of the pauses; so many digits take no longer than a word
-FEWEST_LETTERS = 5.0  # for a second of voice; most speech has three times as many
+FEWEST_LETTERS = 7.5  # for a second of voice; most speech has twice as many
 SKIPPED = 1.5  # seconds of a turn without a word that earn a second hearing
 LEAST_VOICE = 0.8  # seconds; of less, no words need be expected
 MARGINS_AGAIN = (0.0, 0.6)  # seconds; Parakeet's silence turns on where a clip begins, so the same clip is no use
@@ -68,27 +68,22 @@ class Reader:
             return readings
         if model.fills_windows:  # Whisper takes a prompt for words already said, which is one reason why it skips
             decoding = replace(decoding, prompt=None, vocabulary=())
-            readings = self._with_thin_phrases_alone(model, readings, decoding)
+            readings = [each for one in readings for each in self._with_thin_phrases_alone(model, one, decoding)]
         for margin in MARGINS_AGAIN[: 1 if model.fills_windows else None]:
             readings = self._with_gaps_filled(model, readings, decoding, margin)
         return readings
 
-    def _with_thin_phrases_alone(
-        self, model: Transcriber, readings: list[Reading], decoding: Decoding
-    ) -> list[Reading]:
-        """The rest of such a phrase's window is read again too, since its words may have been laid over the phrase."""
-        plans: list[list[Window]] = []
-        for each in readings:
-            phrases, gaps = each.window.phrases, [gap for gap in _gaps(each) if self._has_voice(gap)]
-            thin = [p for p in phrases if self.is_thin(p, each.words_in(p)) or shared_duration([p], gaps) > SKIPPED]
-            rest = _windows_for(model, [phrase for phrase in phrases if phrase not in thin])
-            plans.append([*(Window((phrase,)) for phrase in thin), *rest] if thin else [])
-        fresh = iter(self._decode(model, [window for plan in plans for window in plan], decoding))
-        chosen = []
-        for before, plan in zip(readings, plans, strict=True):
-            after = [next(fresh) for _ in plan]
-            chosen += after if sum(_letters(each.words) for each in after) > _letters(before.words) else [before]
-        return chosen
+    def _with_thin_phrases_alone(self, model: Transcriber, reading: Reading, decoding: Decoding) -> list[Reading]:
+        """The rest of the window is read again too, since its words may have been laid over such a phrase."""
+        phrases, gaps = reading.window.phrases, [gap for gap in _gaps(reading) if self._has_voice(gap)]
+        thin = [p for p in phrases if self.is_thin(p, reading.words_in(p)) or shared_duration([p], gaps) > SKIPPED]
+        if not thin:
+            return [reading]
+        rest = _windows_for(model, [phrase for phrase in phrases if phrase not in thin])
+        fresh = self._decode(model, [*(Window((phrase,)) for phrase in thin), *rest], decoding)
+        checked = (self._with_thin_phrases_alone(model, each, decoding) for each in fresh[len(thin) :])
+        after = [*fresh[: len(thin)], *chain(*checked)]
+        return after if sum(_letters(each.words) for each in after) > _letters(reading.words) else [reading]
 
     def _with_gaps_filled(
         self, model: Transcriber, readings: list[Reading], decoding: Decoding, margin: float

@@ -1,28 +1,25 @@
 """From a recording's turns to its words: finds each phrase's language, and has the right recogniser read it."""
 
-from collections.abc import Callable, Collection, Generator, Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import chain, zip_longest
-from statistics import fmean
 
 from earmark.audio.recording import Recording
-from earmark.progress import tracked
 from earmark.timeline import Segment, Span, Turn, Word, clipped, merged, nearest, without
 from earmark.transcription.attribution import attribute
-from earmark.transcription.base import Decoding, Listener, Odds, Transcriber
+from earmark.transcription.base import Decoding, Listener, Transcriber
 from earmark.transcription.chunking import phrases_of, sections_of
-from earmark.transcription.languages import by_ear, by_spelling, choose
+from earmark.transcription.languages import HALTING, fluency
+from earmark.transcription.listening import LanguageFinder
 from earmark.transcription.reading import Reader, Reading
 from earmark.transcription.seams import joined
 from earmark.vad.detector import VoiceActivity
 from earmark.workers import Workers
 
-FLUENT = 0.88  # Parakeet's mean word probability is above this in clear speech of its languages, and below it in others
-WORTH_ASKING = 1.5  # seconds; a shorter phrase could not outweigh what its speaker says clearly elsewhere
-LISTENED = 6.0  # seconds of a phrase by which its language is told
-LISTENED_TOGETHER = 6  # phrases
 UNSETTLED = 2.0  # seconds before the end of a section
+FEW = 0.1  # of a section's time
 PAUSE_IN_SPEECH = 0.3  # seconds; without turns, a longer pause may be a change of speaker
 
 
@@ -68,7 +65,9 @@ def transcribe(
     spoken = [Turn(part.start, part.end, turn.speaker) for turn in turns for part in clipped(speech, turn)]
     spoken += [Turn(span.start, span.end, "") for span in merged(without(speech, merged(turns)), gap=PAUSE_IN_SPEECH)]
     voiced = [part for span in activity.active_spans() for part in clipped(speech, span)]
-    scribe = _Scribe(models, workers, recording, Reader(recording, voiced, workers), decoding)
+    scribe = _Scribe(
+        models, Reader(recording, voiced, workers), LanguageFinder(recording, workers, decoding.languages), decoding
+    )
     sections = sections_of(phrases_of(spoken, activity))
     transcript = Transcript([], {})
     heard: list[tuple[Word, Reading]] = []  # the words that are not yet in a segment
@@ -90,9 +89,8 @@ def transcribe(
 @dataclass(frozen=True)
 class _Scribe:
     models: Recognisers
-    workers: Workers
-    recording: Recording
     reader: Reader
+    finder: LanguageFinder
     decoding: Decoding
 
     def readings(self, sections: list[list[Turn]]) -> Generator[list[Reading], None, None]:
@@ -101,15 +99,28 @@ class _Scribe:
         allowed = self.decoding.languages or list(model.languages)
         languages: Mapping[Turn, str | None] = dict.fromkeys(phrases, allowed[0] if len(allowed) == 1 else None)
         if len(allowed) > 1 and isinstance(model, Listener):
-            languages = choose(self._listen(model, phrases), allowed)
-        plans = [{phrase: languages[phrase] for phrase in section} for section in sections]
-        with closing(self.reader.read(model, plans, self.decoding, "Transcribing")) as read:
-            for readings in read:
-                yield readings if readings[0].language else self._revised(readings, model)
+            languages = self.finder.by_listening(model, phrases)
+        waiting, foreign = deque(sections), False
+        while waiting:
+            plans = [{phrase: languages[phrase] for phrase in section} for section in waiting]
+            if foreign:  # most of a draft would be thrown away, so the next section is listened to first
+                plans = [dict.fromkeys(self.finder.worth_drafting(waiting[0], model, self.models.scout()))]
+            with closing(self.reader.read(model, plans, self.decoding, "Transcribing")) as read:
+                for readings in read:
+                    section = waiting.popleft()
+                    if languages[section[0]] is None:
+                        readings = self._revised(readings, section, model)
+                    yield readings
+                    if foreign := _is_foreign_to(model, readings):
+                        break
 
-    def _revised(self, drafts: list[Reading], model: Transcriber) -> list[Reading]:
+    def _revised(self, drafts: list[Reading], phrases: list[Turn], model: Transcriber) -> list[Reading]:
         """Parakeet is told no language, so it reads first, and its draft is the evidence."""
-        languages = self._languages_of(drafts, model)
+        said = {phrase: draft.words_in(phrase) for draft in drafts for phrase in draft.window.phrases}
+        # A few fluent words say nothing about all the speech that was passed over.
+        said = {p: words for p, words in said.items() if fluency(words) < HALTING or not self.reader.is_thin(p, words)}
+        whole = {phrase: said.get(phrase, []) for phrase in phrases}
+        languages = self.finder.from_drafts(whole, model, self.models.scout, self.models.spare)
         kept = []
         for draft in drafts:
             language, *others = {languages[phrase] for phrase in draft.window.phrases}
@@ -122,42 +133,11 @@ class _Scribe:
                 kept += chain(*self.reader.read(load(), [plan], self.decoding, "Listening again"))
         return kept
 
-    def _languages_of(self, drafts: list[Reading], model: Transcriber) -> dict[Turn, str]:
-        """Goes by a draft's spelling where it is fluent. Where it is not, ever larger models listen."""
-        words = dict(sorted(((p, d.words_in(p)) for d in drafts for p in d.window.phrases), key=lambda e: e[0].start))
-        evidence = {phrase: by_spelling(words[phrase]) for phrase in words}
-        fluent = {
-            p for p, said in words.items() if said and _confidence(said) >= FLUENT and not self.reader.is_thin(p, said)
-        }
-        known = {phrase.speaker for phrase in fluent if phrase.duration >= WORTH_ASKING}
-        doubted = [p for p in words if p not in fluent and (p.duration >= WORTH_ASKING or p.speaker not in known)]
-        allowed: Collection[str] = self.decoding.languages or model.languages
-        languages = choose(evidence, allowed)
-        if self.decoding.languages and set(allowed) <= set(model.languages):
-            return languages
-        for load in (self.models.scout, self.models.spare):
-            if doubted:
-                listener = load()
-                assert isinstance(listener, Listener)
-                evidence |= self._listen(listener, doubted)
-                languages = choose(evidence, self.decoding.languages or listener.languages)
-                doubted = [phrase for phrase in words if languages[phrase] not in model.languages]
-        return languages
 
-    def _listen(self, listener: Listener, phrases: list[Turn]) -> dict[Turn, Odds]:
-        def listen(batch: list[Turn]) -> list[Odds]:
-            middles = (Span(p.start + (cut := max(p.duration - LISTENED, 0) / 2), p.end - cut) for p in batch)
-            return listener.odds([self.recording.read_spans([middle]) for middle in middles])
-
-        by_length = sorted(phrases, key=lambda phrase: phrase.duration)
-        batches = [by_length[first : first + LISTENED_TOGETHER] for first in range(0, len(phrases), LISTENED_TOGETHER)]
-        answers = tracked(self.workers.map(listen, batches), len(batches), "Finding languages")
-        odds = dict(zip(by_length, (each for answer in answers for each in answer), strict=True))
-        return {phrase: by_ear(phrase, odds[phrase]) for phrase in phrases}
-
-
-def _confidence(words: Sequence[Word]) -> float:
-    return fmean([word.probability for word in words], [len(word.text) for word in words])
+def _is_foreign_to(model: Transcriber, readings: list[Reading]) -> bool:
+    """Tells whether another model wrote nearly all of these."""
+    own = sum(each.window.duration for each in readings if each.model == model.name)
+    return own < FEW * sum(each.window.duration for each in readings)
 
 
 def _inside(speech: Sequence[Span], word: Word) -> Word:

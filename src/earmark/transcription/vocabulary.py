@@ -1,6 +1,5 @@
 """The names and jargon that a recogniser should expect."""
 
-import codecs
 import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
@@ -11,18 +10,16 @@ MOST_TERMS, LONGEST_TERM = 5000, 100  # the second in characters
 
 
 def read_terms(path: Path) -> list[str]:
-    """Reads a file with a term a line: UTF-8, UTF-16 with its mark, or else Windows' western encoding."""
+    """Reads a UTF-8 file with a term a line."""
     try:
-        with path.open("rb") as file:
-            content = file.read(4 * MOST_TERMS * LONGEST_TERM)  # a longer file is refused for what this holds
-        try:
-            text = content.decode("utf-16" if content[:2] in (codecs.BOM_LE, codecs.BOM_BE) else "utf-8-sig")
-        except UnicodeDecodeError:
-            text = content.decode("cp1252")
-    except (OSError, UnicodeDecodeError) as error:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(2 * MOST_TERMS * LONGEST_TERM)  # a longer file is refused for what this holds
+    except OSError as error:
         raise OptionError(f"cannot read the vocabulary {path} ({error})") from error
+    except UnicodeDecodeError:
+        text = "\0"
     if "\0" in text:
-        raise OptionError(f"the vocabulary {path} is not text; save it as UTF-8, with a term a line")
+        raise OptionError(f"the vocabulary {path} is not UTF-8 text; save it as that, with a term a line")
     return text.splitlines()
 
 
