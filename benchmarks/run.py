@@ -8,6 +8,7 @@ import accuracy
 import costs
 import documents
 import live
+import live_names
 import live_words
 import names
 import page
@@ -30,6 +31,7 @@ PARTS = {
     "documents": documents.documents,
     "subtitles": documents.subtitles,
     "live": live.live,
+    "live-strangers": live_names.strangers,
     "live-delays": live_words.delays,
     "live-streams": live_words.many,
     "live-socket": live_words.by_socket,

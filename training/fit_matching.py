@@ -20,7 +20,7 @@ from scipy.special import expit
 from sittings import Forms, Sittings
 
 from earmark.arrays import Floats, unit
-from earmark.embedding.base import Voiceprint, pooled
+from earmark.embedding.base import Traits, Voiceprint, pooled
 from earmark.models.cache import BUNDLED
 from earmark.voices.calibration import Trials, fit, shares
 from earmark.voices.matching import SAME_PERSON, Rows, Scoring, likeness, log_odds_needed
@@ -30,7 +30,10 @@ SHRINKAGE = 1.0  # times the mean variance within a speaker, added in every dire
 DOUBLE = 0.7  # a cosine of CAM++; one person's speech from two sittings has about 0.65
 SIZES = (10, 60, 189, 300)  # people in a library
 TRIED = {  # for each form of sample, the forms that are tried against it
-    "sample": ("trial", "trial elsewhere", "short trial", "trial by telephone", "trial at 0 dB", "trial over a bed"),
+    "sample": (
+        *("trial", "trial elsewhere", "short trial", "trial by telephone", "trial at 0 dB", "trial over a bed"),
+        "sample elsewhere",  # much speech on both sides; the words are the same, since few speakers have enough
+    ),
     "sample elsewhere": ("trial", "trial over music"),
     "sample by telephone": ("trial by telephone", "trial elsewhere"),
     "sample over music": ("trial elsewhere", "trial at 0 dB"),
@@ -76,8 +79,8 @@ def projection(speakers: list[Forms]) -> Floats:
 class Half:
     """Makes the tests of half of the speakers, who are heard through a projection that was fitted without them."""
 
-    def __init__(self, number: int, speakers: dict[str, Forms], matrix: Floats | None, stranger_cosine: float) -> None:
-        self._number, self._matrix, self._stranger_cosine = number, matrix, stranger_cosine
+    def __init__(self, number: int, speakers: dict[str, Forms], matrix: Floats | None, traits: Traits) -> None:
+        self._number, self._matrix, self._traits = number, matrix, traits
         self.people = {name: {f: self._projected(p) for f, p in forms.items()} for name, forms in speakers.items()}
 
     def simulated(self) -> Iterator[Test]:
@@ -145,9 +148,11 @@ class Half:
         """Yields one test, or none if there are no trials, each of which is (speaker, form, voiceprint)."""
         if trials:
             rows, (speakers, forms, voices) = Rows.of([[each] for each in enrolled.values()]), zip(*trials, strict=True)
-            features = np.array([rows.features(voice, self._stranger_cosine) for voice in voices])
+            features = np.array([rows.features(voice, self._traits.stranger_cosine) for voice in voices])
             closest = rows.conditions[2, features[:, :, 1].argmax(axis=1)]
-            needed = expit([[log_odds_needed(*each)] for each in zip(voices, closest, strict=True)])
+            needed = expit(
+                [[log_odds_needed(*each) + self._traits.caution] for each in zip(voices, closest, strict=True)]
+            )
             same = np.array(speakers)[:, None] == np.array(list(enrolled))
             yield Test(source, sample, np.array(forms), Trials(features, same), needed)
 
@@ -185,7 +190,7 @@ def main() -> None:
     groups = [{n: f for n, f in speakers.items() if zlib.crc32(f"half {n}".encode()) % 2 == h} for h in (0, 1)]
     cosine, weights = sittings.traits.stranger_cosine, sittings.traits.match_weights
     matrices = [projection(list(group.values())) if given.model == "campplus" else None for group in groups]
-    halves = [Half(number, groups[number], matrices[1 - number], cosine) for number in (0, 1)]
+    halves = [Half(number, groups[number], matrices[1 - number], sittings.traits) for number in (0, 1)]
     tests = [[*half.simulated(), *half.recorded_twice(recorded, crowd)] for half in halves]
     scored, passes = [], defaultdict(list)
     for half, own, others in zip(halves, tests, tests[::-1], strict=True):
@@ -193,7 +198,7 @@ def main() -> None:
         unfitted = list(half.conversations(sittings.conversations()))
         scored += [(each, each.trials.features @ weights) for each in own + unfitted]
         for form in ("trial", "trial elsewhere"):
-            passes[form].append(half.enrolment(form, Scoring(weights, None, cosine)))
+            passes[form].append(half.enrolment(form, Scoring(weights, stranger_cosine=cosine)))
     report(scored)
     for form, parts in passes.items():
         own, others = (np.mean(np.concatenate(each)) for each in zip(*parts, strict=True))

@@ -208,7 +208,7 @@ def test_a_singer_can_be_enrolled_and_found(separate, campplus_checkpoint, data,
 
 
 def test_calibration_gives_an_uncalibrated_model_true_confidences(data, tmp_path, monkeypatch):
-    monkeypatch.setattr(CamPlusPlus, "traits", replace(CamPlusPlus.traits, match_weights=None, publishers_threshold=1))
+    monkeypatch.setattr(CamPlusPlus, "traits", replace(CamPlusPlus.traits, match_weights=None))
     pipeline, folder = earmark.Pipeline(), tmp_path / "people"
     people = sorted(each for each in (data / "enroll").iterdir() if len(list(each.iterdir())) > 1)
     for person in people[:6]:
@@ -228,6 +228,14 @@ def test_calibration_gives_an_uncalibrated_model_true_confidences(data, tmp_path
     assert heard(own[1]).confidence > 0.9 and heard(other[0]).name is None
     voices.reset_calibration()
     assert heard(own[1]).name is None
+
+
+def test_a_calibration_for_another_version_of_the_model_is_kept_and_named(voices, lite, caplog):
+    Library(voices.path).set_calibration("ge2e-00000000/1", [1.0] * 12)
+    assert lite.profiles(voices).scoring.weights == lite.engine.voice_model().traits.match_weights
+    assert "another version of ge2e" in caplog.text and Library(voices.path).calibration("ge2e-00000000/1")
+    voices.reset_calibration()
+    assert Library(voices.path).calibration("ge2e-00000000/1") is None
 
 
 def test_the_commands_use_the_users_own_library(tmp_path, monkeypatch):

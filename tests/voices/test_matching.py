@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
@@ -84,3 +86,12 @@ def test_music_alone_does_not_match_speech_that_was_enrolled_over_it():
     known = Profiles.of("campplus", SCORING, [Known("A", None, samples)])
     assert named("S1", voice(1, music=-5.0), known).name == "A"
     assert [named("S1", voice(n, music=-25.0, doubted=1.0), known).name for n in (1, 2)] == [None, "A"]
+
+
+def test_two_singers_need_more_than_two_speakers_and_two_telephones_more_than_one():
+    def name(cosine, **conditions):
+        known = Profiles.of("campplus", SCORING, [Known("A", None, [voice(1, **conditions)])])
+        return named("S1", replace(near(voice(1), cosine), **conditions), known).name
+
+    assert [name(0.44), name(0.44, narrow=1.0), name(0.55, narrow=1.0)] == ["A", None, "A"]
+    assert [name(0.55, doubted=1.0), name(0.75, doubted=1.0)] == [None, "A"]

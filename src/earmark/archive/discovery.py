@@ -121,7 +121,7 @@ def _grouped(heard: list[_Heard], scoring: Scoring) -> list[list[_Heard]]:
     heard = sorted(heard, key=lambda each: (-each.voice.evidence, -each.appearance.seconds))
     vectors, conditions = (
         np.zeros((len(heard), len(heard[0].voice.vector)), np.float32),
-        np.zeros((3, len(heard)), np.float32),
+        np.zeros((len(conditions_of(heard[0].voice)), len(heard)), np.float32),
     )
     groups: list[list[_Heard]] = []
     voices: list[Voiceprint] = []
@@ -131,7 +131,7 @@ def _grouped(heard: list[_Heard], scoring: Scoring) -> list[list[_Heard]]:
         so_far = Rows(vectors[: len(groups)], conditions[:, : len(groups)], np.arange(len(groups)))
         ratios = so_far.log_ratios(each.voice, scoring)
         ratios[[group for group, path in present.items() if path == each.appearance.result]] = -np.inf
-        needed = enough(len(groups), SURE) if scoring.weights else enough(1)
+        needed = enough(len(groups), SURE) + scoring.caution if scoring.weights else enough(1)
         best = int(ratios.argmax()) if groups and ratios.max() >= needed else len(groups)
         if best in present:  # a second result of the same recording
             continue

@@ -1,8 +1,10 @@
 """What the other stages need of a voice model, and the voiceprints that they pass around."""
 
 import zlib
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 from typing import Protocol
 
 import numpy as np
@@ -22,7 +24,8 @@ class Traits:
     gains_from_stem: bool  # under music; a model that was trained with music does not
     match_weights: tuple[float, ...] | None  # of `voices.matching.match_features`; None if never calibrated
     stranger_cosine: float  # the usual one between two people's voiceprints
-    publishers_threshold: float | None = None  # the cosine that names someone until there are weights
+    caution: float = 0.0  # log odds that a name needs besides, if naming from 90% would be wrong for 1% of clips
+    publishers_threshold: float = 1.0  # the cosine that names someone until there are weights
     caveat: str | None = None  # is said once, when the model leaves a speaker unnamed although voices were given
 
 
@@ -92,8 +95,9 @@ def pooled(prints: Sequence[Voiceprint]) -> Voiceprint:
     evidence, seconds = sum(each.evidence for each in prints), sum(each.seconds for each in prints)
     vector = unit(np.sum([each.vector * each.evidence for each in prints], axis=0))
     narrow, doubted = (sum(getattr(p, name) * p.evidence for p in prints) / evidence for name in ("narrow", "doubted"))
-    levels, weights = [each.music for each in prints], [each.seconds for each in prints]
-    music = float(np.quantile(levels, 0.5, weights=weights, method="inverted_cdf"))  # that of most of the speech
+    by_level = sorted(prints, key=lambda each: each.music)
+    middle = bisect_left(list(accumulate(each.seconds for each in by_level)), seconds / 2)
+    music = by_level[middle].music  # that of most of the speech
     return Voiceprint(vector, seconds, evidence / seconds, music, narrow, doubted)
 
 

@@ -20,7 +20,7 @@ class CamPlusPlus:
     name = "campplus"
     traits = Traits(
         listen=2.0, clear_range=20.0, half_clear=0.0, gains_from_stem=False,
-        match_weights=(-8.52, 27.99, 2.45, 1.26, 0.89, -0.96, -0.54),
+        match_weights=(-7.69, 17.84, 2.92, 1.43, 1.02, -1.07, -0.49),
         stranger_cosine=0.09,
     )  # fmt: skip
 

@@ -1,1 +1,1 @@
-"""Adding people to a voice library, with the checks that keep it right."""
+"""Adds people to a voice library, with the checks that keep it right."""

@@ -1,4 +1,4 @@
-"""`earmark.Voices`: a voice library, with the models that enrolment needs."""
+"""Defines `earmark.Voices`, which is a voice library with the models that enrolment needs."""
 
 import logging
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence

@@ -1,1 +1,1 @@
-"""From speech to voiceprints, and from voiceprints to the names of known people."""
+"""Turns speech into voiceprints, and voiceprints into the names of known people."""

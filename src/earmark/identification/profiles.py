@@ -60,8 +60,9 @@ class ProfileCache:
         except VoicesError as error:  # the voices that were asked for do not depend on it
             warn_once(f"{error}; any calibration in it is left out")
         traits = voiceprinter.model.traits
-        weights = migrated(fitted) if fitted else traits.match_weights
-        return Scoring(weights, traits.publishers_threshold, traits.stranger_cosine)
+        if fitted:
+            return Scoring(migrated(fitted), stranger_cosine=traits.stranger_cosine)
+        return Scoring(traits.match_weights, traits.publishers_threshold, traits.stranger_cosine, traits.caution)
 
     def explain_unnamed(self, speakers: Sequence[Speaker], profiles: Profiles | None) -> None:
         """Logs the voice model's caveat, if it has one, the first time that it leaves someone unnamed."""

@@ -15,11 +15,9 @@ from earmark.timeline import Speaker
 from earmark.voices.matching import Profiles, Scoring, likeness, named
 
 # Log likelihood ratios
-JOINS = 2.5  # an utterance to a voice that was heard before
-GOES_ON = 1.0  # a window to the utterance before it
+JOINS_AT_FIRST, JOINS_AT_LAST = -11.0, 9.0  # the ends of `_enough_to_join`, for no speech and for endless speech
 OUTBID = 3.0  # by which another voice must fit a window better, to take it
-FIRST_LOOK = 3.0  # that a name needs besides for a new voice, falling to none when it is `SETTLED`
-SETTLED = 4.0  # seconds of speech
+REPEATED_LOOKS = 1.5  # that a name needs besides, since every new look at a voice is a chance of a false match
 LONGEST_UTTERANCE = 20.0  # seconds
 MEMORY = 60.0  # seconds that a voiceprint counts for at most, so that it follows a voice that changes
 FIRST_IMPRESSION = 10.0  # seconds of speech
@@ -71,7 +69,7 @@ class Tracker:
 
     @property
     def urgent(self) -> bool:
-        """Whether a first name may still come soon."""
+        """Tells whether a first name may still come soon."""
         return not self._has_named and self._heard < FIRST_IMPRESSION
 
     def hear(self, window: Window, *, hurried: bool) -> None:
@@ -108,19 +106,19 @@ class Tracker:
         others = dict(self._voices)
         own = pooled([each for each in (others.pop(ongoing.speaker.id, None), ongoing.voice) if each])
         ratios = likeness(voice, [own, *others.values()], scoring)
-        return bool(ratios[0] < GOES_ON or ratios.max() > max(ratios[0] + OUTBID, JOINS))
+        return bool(ratios[0] < _enough_to_join(voice) or ratios.max() > ratios[0] + OUTBID)
 
     def _who(self, voice: Voiceprint, profiles: Profiles | None, scoring: Scoring) -> Speaker:
         """Names the voice that an utterance belongs to, from all that this voice has said.
 
         The utterance is named by itself only if it fits a known person better than it fits any voice heard so far.
         """
-        speaker = _named(self._spare, voice, profiles)
+        speaker = named(self._spare, voice, profiles, REPEATED_LOOKS)
         ratios = likeness(voice, list(self._voices.values()), scoring) if self._voices else np.array([-np.inf])
         by_itself = profiles.log_ratios(voice).max() if profiles and speaker.name else -np.inf
-        if ratios.max() >= max(JOINS, by_itself):
+        if ratios.max() >= max(_enough_to_join(voice), by_itself):
             label = list(self._voices)[int(ratios.argmax())]
-            speaker = _named(label, pooled([self._voices[label], voice]), profiles)
+            speaker = named(label, pooled([self._voices[label], voice]), profiles, REPEATED_LOOKS)
         return replace(speaker, id=self._labels.get(speaker.name or "", speaker.id))
 
     def _finish(self, utterance: _Utterance, end: float, heard: float) -> None:
@@ -138,9 +136,13 @@ class Tracker:
         self._on_utterance(event, np.concatenate(utterance.parts))
 
 
-def _named(label: str, voice: Voiceprint, profiles: Profiles | None) -> Speaker:
-    """Every look at a voice is a chance of a false match, so the early ones need more than a file's single look."""
-    return named(label, voice, profiles, FIRST_LOOK * max(1 - voice.seconds / SETTLED, 0))
+def _enough_to_join(voice: Voiceprint) -> float:
+    """Returns the log ratio from which some speech belongs to a voice that was heard before.
+
+    A scrap is far likelier to be someone's who has spoken than a newcomer's. Long speech must fit closely, since the
+    ratio is made for other recordings, and here one person keeps one room and one microphone.
+    """
+    return JOINS_AT_LAST + (JOINS_AT_FIRST - JOINS_AT_LAST) / (1 + voice.seconds)
 
 
 def _event(utterance: _Utterance, heard: float) -> LiveEvent:

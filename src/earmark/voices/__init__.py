@@ -1,1 +1,1 @@
-"""Known people, and matching speakers to them."""
+"""Keeps the known people, and matches speakers to them."""

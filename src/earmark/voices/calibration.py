@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from earmark.arrays import Flags
-from earmark.voices.matching import CONFIDENT, Ratios, confidences, enough, stranger_odds
+from earmark.voices.matching import CONFIDENT, Ratios, bent, confidences, enough, stranger_odds
 
 PULL = 0.02  # toward the starting weights, for each unit of their squared distance
 TYPICAL_SHORTNESS = 0.35  # of three seconds against ten
@@ -15,7 +15,7 @@ TYPICAL_SHORTNESS = 0.35  # of three seconds against ten
 
 @dataclass(frozen=True)
 class Calibration:
-    """Shares from 0 to 1, measured on people who were left out of the fit."""
+    """Holds shares from 0 to 1, which were measured on people who were left out of the fit."""
 
     people: int
     trials: int
@@ -25,7 +25,7 @@ class Calibration:
 
 
 class Trials(NamedTuple):
-    """Voices that were tried against one library."""
+    """Holds the voices that were tried against one library."""
 
     features: Ratios  # [trials, people, features], from `match_features`
     same: Flags  # [trials, people]; a stranger's row is all False
@@ -68,8 +68,8 @@ def shares(ratios: Ratios, same: Flags, needed: Ratios | float = CONFIDENT) -> t
 def migrated(stored: tuple[float, ...]) -> tuple[float, ...]:
     """Returns a stored calibration as weights of `match_features`.
 
-    A library may hold twelve weights: six of conditions, and six of the same conditions times the cosine. Those are
-    straightened about the cosine at which they begin to give names, so that they go on naming from there.
+    A library may hold twelve weights: six of conditions, and six of the same conditions times the cosine. The new
+    weights equal those at the cosine at which they begin to give names, so that they go on naming from there.
     """
     if len(stored) != 12:
         return stored
@@ -77,4 +77,5 @@ def migrated(stored: tuple[float, ...]) -> tuple[float, ...]:
     slope = by_cosine[0] + TYPICAL_SHORTNESS * by_cosine[1]
     cosine = (enough(1) - plain[0] - TYPICAL_SHORTNESS * plain[1]) / max(slope, 1)
     one, short, masked, both_masked, narrow, both_narrow = (plain + by_cosine * cosine).tolist()
-    return one - float(slope * cosine), float(slope), short, masked, narrow, both_masked, both_narrow
+    slope /= 1 + 2 * max(cosine, 0)  # the slope of `bent`
+    return one - float(slope * bent(cosine)), float(slope), short, masked, narrow, both_masked, both_narrow

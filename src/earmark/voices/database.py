@@ -1,4 +1,4 @@
-"""The SQLite file behind a voice library: its tables, and transactions on it.
+"""Manages the SQLite file behind a voice library: its tables, and transactions on it.
 
 It has a rollback journal and not a write-ahead log, which would keep erased audio beside the file.
 """

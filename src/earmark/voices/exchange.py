@@ -26,7 +26,7 @@ _SCRATCH = ".earmark-*.part"
 
 @dataclass(frozen=True)
 class Export:
-    """The people of another library, or of an exported folder."""
+    """Holds the people of another library, or of an exported folder."""
 
     people: Sequence[Person]
     audio_of: Callable[[str], Floats]  # gives a sample by its id

@@ -1,4 +1,4 @@
-"""A voice library: people, their samples' audio, and each model's voiceprints of those samples."""
+"""Keeps a voice library: people, their samples' audio, and each model's voiceprints of those samples."""
 
 import hashlib
 import json
@@ -21,6 +21,7 @@ from earmark.errors import VoicesError
 from earmark.files import PathLike
 from earmark.timeline import Span
 from earmark.voices.database import has_table, own_library, transaction
+from earmark.voices.folder import warn_once
 from earmark.voices.names import checked_name, name_key
 
 
@@ -42,7 +43,7 @@ class Person:
 
 
 class Owner(NamedTuple):
-    """Someone who is in the library, or is to be. Their id comes before their name."""
+    """Stands for someone who is in the library, or is to be. Their id comes before their name."""
 
     name: str
     id: str | None = None
@@ -231,7 +232,7 @@ class Library:
         """Returns the name of the voice model that last embedded a sample here."""
         with self._transaction() as db:
             row = db.execute("SELECT model FROM prints ORDER BY rowid DESC LIMIT 1").fetchone()
-        return str(row[0]).split("-")[0] if row else None
+        return _name_of(row[0]) if row else None
 
     def keep_prints(self, model: str, prints: dict[str, Voiceprint]) -> None:
         """Stores voiceprints. They only save time, so a library that may not be written to does without."""
@@ -241,15 +242,21 @@ class Library:
                 db.executemany("INSERT OR REPLACE INTO prints SELECT id, ?, ? FROM samples WHERE id = ?", rows)
 
     def calibration(self, model: str) -> tuple[float, ...] | None:
+        """Returns the weights that were fitted for this very version of a model."""
         with self._transaction() as db:
-            row = db.execute("SELECT weights FROM calibrations WHERE model = ?", [model]).fetchone()
-        return tuple(json.loads(row[0])) if row else None
+            stored = dict(db.execute("SELECT model, weights FROM calibrations"))
+        name = _name_of(model)
+        if model not in stored and any(_name_of(each) == name for each in stored):
+            warn_once(f"the calibration in {self.path} is for another version of {name}; calibrate again, or reset it")
+        return tuple(json.loads(stored[model])) if model in stored else None
 
     def set_calibration(self, model: str, weights: Sequence[float] | None) -> None:
+        """Keeps the weights, or with None drops those of every version of the model."""
         with self._transaction(write=True) as db:
-            db.execute("DELETE FROM calibrations WHERE model = ?", [model])
             if weights:
-                db.execute("INSERT INTO calibrations VALUES (?, ?)", [model, json.dumps(weights)])
+                db.execute("INSERT OR REPLACE INTO calibrations VALUES (?, ?)", [model, json.dumps(weights)])
+            else:
+                db.execute("DELETE FROM calibrations WHERE model GLOB ?", [f"{_name_of(model)}-*"])
 
     @contextmanager
     def _transaction(self, *, write: bool = False, then: str = "") -> Iterator[sqlite3.Connection]:
@@ -257,6 +264,10 @@ class Library:
             yield db
             if write:
                 db.execute("UPDATE revision SET token = hex(randomblob(8))")
+
+
+def _name_of(version: str) -> str:
+    return version.split("-")[0]
 
 
 def _found_or_added(db: sqlite3.Connection, name: str, ids: Sequence[str]) -> str:

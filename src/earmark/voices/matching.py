@@ -20,10 +20,11 @@ from earmark.timeline import NearMiss, Speaker
 
 CONFIDENT, NEAR_MISS = 0.9, 0.1  # probabilities
 SMALL_CAST = 10  # people; with fewer, a stranger is no less likely to speak
-USUAL_PEOPLE = 8  # a model's usual cosine between strangers counts for as much as this many known people
-SHARPNESS = 8.0  # of `scores_of`: each factor of e in a resemblance is a cosine that is higher by 1 / this
-CAUTION = 2.4  # log odds that a name needs besides, where close calls are common; see `log_odds_needed`
-SAME_PERSON = 3.0  # the log ratio from which a new sample passes as its owner's
+USUAL_PEOPLE = 12  # a model's usual cosine between strangers counts for as much as this many known people
+SHARPNESS = 8.0  # of `resemblance`: a cosine that is higher by 1 / this counts e times as much
+SINGERS_ALIKE = 0.2  # by which singing raises the cosine between any two people
+FOR_SONG, FOR_TELEPHONES = 1.0, 2.4  # log odds that a name needs besides; see `log_odds_needed`
+SAME_PERSON = 1.5  # the log ratio from which a new sample passes as its owner's
 LOUD_MUSIC, MUSIC_ALONE = 4.0, -12.0  # dB of speech over music
 UNDER_MUSIC = "matched under loud music; enrol a sample of this person over such music"
 NOT_SPEECH = "matched on a voice that may not be speech; if it is singing, enrol a sung sample of this person"
@@ -33,11 +34,12 @@ Ratios = NDArray[np.float64]
 
 @dataclass(frozen=True)
 class Scoring:
-    """How one model's cosines become names."""
+    """Says how one model's cosines become names."""
 
     weights: tuple[float, ...] | None  # of `match_features`
-    threshold: float | None = None  # a cosine, for a model that has no weights yet
+    threshold: float = 1.0  # the cosine that gives a name, for a model that has no weights yet
     stranger_cosine: float = 0.0  # the usual one between two people
+    caution: float = 0.0  # log odds that every name needs besides
 
 
 class Known(NamedTuple):
@@ -57,10 +59,10 @@ def kinds_of(prints: Sequence[Voiceprint]) -> list[Voiceprint]:
 
 @dataclass(frozen=True)
 class Rows:
-    """Voiceprints side by side, so that one voice can be compared with all of them at once."""
+    """Holds voiceprints side by side, so that one voice can be compared with all of them at once."""
 
     vectors: Floats  # [rows, dimensions]
-    conditions: Floats  # [3, rows], as `conditions_of` gives them
+    conditions: Floats  # [4, rows], as `conditions_of` gives them
     owners: Indices  # [rows], rising from 0: the rows of one person have one number
 
     @classmethod
@@ -76,7 +78,11 @@ class Rows:
         return np.einsum("pd,d->p", self.vectors, voice.vector).astype(np.float64)
 
     def features(self, voice: Voiceprint, stranger_cosine: float) -> Ratios:
-        return match_features(voice, scores_of(self.cosines(voice), self.owners, stranger_cosine), self.conditions)
+        cosines = self.cosines(voice)
+        shared = resemblance(cosines - stranger_cosine, self.owners)
+        # The other people may all speak, and then they do not show what singers have in common.
+        shared += np.minimum(song_in(voice), self.conditions[3]) * np.maximum(SINGERS_ALIKE - shared, 0)
+        return match_features(voice, cosines - shared, self.conditions)
 
     def log_ratios(self, voice: Voiceprint, scoring: Scoring) -> Ratios:
         """Returns one for each row. Without weights they are only a ranking, reaching `enough(1)` at the threshold."""
@@ -87,7 +93,7 @@ class Rows:
 
 @dataclass(frozen=True)
 class Profiles:
-    """The known people, as one voice model hears them. Each has a row for each kind of sample that they have."""
+    """Holds the known people as one voice model hears them, with a row for each kind of sample that each has."""
 
     model: str
     scoring: Scoring
@@ -130,20 +136,25 @@ class Profiles:
         return float(self.rows.conditions[2, self.rows.owners == person].max())
 
 
-def conditions_of(voice: Voiceprint) -> tuple[float, float, float]:
-    """Returns how short, how masked and how narrow in band it is, each from 0 to 1."""
-    return 1 / (1 + voice.seconds), 1 - voice.clarity, voice.narrow
+def song_in(voice: Voiceprint) -> float:
+    """Returns the share that is song with nothing over it."""
+    return voice.doubted * voice.clarity
 
 
-def scores_of(cosines: Ratios, owners: Indices, stranger_cosine: float) -> Ratios:
-    """Takes off each cosine by how much more than usual the voice resembles the other people.
+def conditions_of(voice: Voiceprint) -> tuple[float, float, float, float]:
+    """Returns how short, how masked, how narrow in band and how sung it is, each from 0 to 1."""
+    return 1 / (1 + voice.seconds), 1 - voice.clarity, voice.narrow, song_in(voice)
+
+
+def resemblance(excess: Ratios, owners: Indices) -> Ratios:
+    """Returns, for each row, how far the voice's cosines with the other people exceed a usual stranger's.
 
     A language, a studio or a telephone that everyone shares raises every cosine, and says nothing about who speaks.
-    The resemblance is a mean of exponentials, in which the most similar people count most.
+    This is a mean of exponentials, in which the most similar people count most.
     """
-    resemblance = np.exp(SHARPNESS * (cosines - stranger_cosine))  # 1 for a usual stranger
-    others, count = resemblance.sum() - np.bincount(owners, resemblance), len(owners) - np.bincount(owners)
-    return np.asarray(cosines - np.log((others + USUAL_PEOPLE) / (count + USUAL_PEOPLE))[owners] / SHARPNESS)
+    each = np.exp(SHARPNESS * excess)  # 1 for a usual stranger
+    others, count = each.sum() - np.bincount(owners, each), len(owners) - np.bincount(owners)
+    return np.asarray(np.log((others + USUAL_PEOPLE) / (count + USUAL_PEOPLE))[owners] / SHARPNESS)
 
 
 def match_features(voice: Voiceprint, scores: Ratios, conditions: Floats) -> Ratios:
@@ -152,18 +163,24 @@ def match_features(voice: Voiceprint, scores: Ratios, conditions: Floats) -> Rat
     Short, masked or narrow speech on either side lowers a true match's score. Music or a telephone on both sides also
     raises a false one's.
     """
-    (short, masked, narrow), (own_short, own_masked, own_narrow) = conditions, conditions_of(voice)
+    (short, masked, narrow, _), (own_short, own_masked, own_narrow, _) = conditions, conditions_of(voice)
     on_either_side = short + own_short, masked + own_masked, np.maximum(narrow, own_narrow)
-    return np.stack([np.ones_like(scores), scores, *on_either_side, masked * own_masked, narrow * own_narrow]).T
+    return np.stack([np.ones_like(scores), bent(scores), *on_either_side, masked * own_masked, narrow * own_narrow]).T
 
 
-def log_odds_needed(voice: Voiceprint, narrow: float) -> float:
+def bent(scores: Ratios) -> Ratios:
+    """Makes high scores count for more: true matches vary more than false ones, so the log ratio curves upward."""
+    return scores + np.square(np.maximum(scores, 0))
+
+
+def log_odds_needed(voice: Voiceprint, narrow: float, least_caution: float = 0.0) -> float:
     """Returns the log odds of the confidence that gives a name. `narrow` is that share of the person's sample.
 
-    In unaccompanied song, and with a telephone on both sides, so many matches are close calls that naming from 90%
-    would name several strangers in a hundred. There a name needs 99%.
+    With a telephone on both sides, so many matches are close calls that naming from 90% would name several strangers
+    in a hundred. There a name needs 99%. Song, on which the weights were not fitted, needs 96%.
     """
-    return _log_odds(CONFIDENT) + CAUTION * max(voice.doubted * voice.clarity, voice.narrow * narrow)
+    caution = max(FOR_SONG * song_in(voice), FOR_TELEPHONES * voice.narrow * narrow, least_caution)
+    return _log_odds(CONFIDENT) + caution
 
 
 def _log_odds(probability: float) -> float:
@@ -197,7 +214,8 @@ def named(id: str, voice: Voiceprint | None, profiles: Profiles | None, caution:
     if profiles.scoring.weights is None:
         return Speaker(id, name, None, person, doubt) if ratios[best] >= enough(1) + caution else Speaker(id)
     confidence = float(confidences(ratios)[best])
-    if confidence >= 1 / (1 + math.exp(-log_odds_needed(voice, profiles.narrow(best)) - caution)):
+    needed = log_odds_needed(voice, profiles.narrow(best), caution) + profiles.scoring.caution
+    if confidence >= 1 / (1 + math.exp(-needed)):
         return Speaker(id, name, confidence, person, doubt)
     return Speaker(id, maybe=NearMiss(name, person, confidence) if confidence >= NEAR_MISS else None)
 

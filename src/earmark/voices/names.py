@@ -1,4 +1,4 @@
-"""People's names, in any script."""
+"""Tidies, compares and checks people's names, in any script."""
 
 import unicodedata
 
@@ -9,18 +9,18 @@ UNKNOWN = "unknown"
 
 
 def tidy_name(name: str) -> str:
-    """With single spaces, and with accents joined to their letters, which macOS stores apart."""
+    """Returns the name with single spaces, and with accents joined to their letters, which macOS stores apart."""
     return " ".join(unicodedata.normalize("NFC", name).split())
 
 
 def name_key(name: str) -> str:
-    """Equal for names that differ only in case or spacing."""
+    """Returns a key that is equal for names that differ only in case or spacing."""
     folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold())
     return "".join(c for c in folded if not c.isspace() and unicodedata.category(c) != "Cf")
 
 
 def checked_name(name: str) -> str:
-    """A name that someone typed."""
+    """Tidies a name that someone typed, and refuses one that nobody can have."""
     name = tidy_name(name)
     if not name_key(name) or len(name) > LONGEST or any(unicodedata.category(c) in ("Cc", "Cs") for c in name):
         raise OptionError(f"a name is 1 to {LONGEST} characters of text, not {name[:40]!r}")
