@@ -1,4 +1,4 @@
-"""Naming clips and speakers. It has no peer: none names people."""
+"""Measures the naming of clips and speakers. It has no peer: none names people."""
 
 import io
 from collections import Counter, defaultdict
@@ -23,7 +23,7 @@ CODECS = {"G.711": ("pcm_mulaw", "wav"), "G.723.1": ("g723_1", "g723_1")}
 
 
 def through(codec: str, samples: np.ndarray) -> np.ndarray:
-    """A telephone codec, at 8 kHz."""
+    """Passes samples through a telephone codec, at 8 kHz."""
     (encoder, format), file = CODECS[codec], io.BytesIO()
     frame = av.AudioFrame.from_ndarray(soxr.resample(levelled(samples, -26), 16000, 8000)[None], "flt", "mono")
     frame.sample_rate = 8000
@@ -37,7 +37,7 @@ def through(codec: str, samples: np.ndarray) -> np.ndarray:
 
 
 def with_a_crowd(data: Path) -> Path:
-    """A voices folder of the enrolled people, and of one utterance each from other speakers."""
+    """Makes a voices folder of the enrolled people, and of one utterance each from other speakers."""
     folder, utterances = WORK / "crowd", defaultdict(list)
     for path in sorted(data.glob("train-speech/*")):
         utterances[path.name.split("-")[0]].append(path)
@@ -92,7 +92,8 @@ def names(data: Path, peers: bool) -> None:
     for model in ("campplus", "ge2e"):
         pipeline = earmark.Pipeline(voice_model=model)
         for form, options in forms.items():
-            rows.append([f"{model}, {form}", *(clip_scores(pipeline, data, level, **options) for level in groups)])
+            if model == "campplus" or "change" not in options:
+                rows.append([f"{model}, {form}", *(clip_scores(pipeline, data, level, **options) for level in groups)])
         rows.append([f"{model}, shows", *(show_scores(pipeline, data, files) for files in groups.values())])
     title = (
         "Names. Clips: % named right / wrong name / strangers named. "

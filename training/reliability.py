@@ -39,7 +39,7 @@ def plot(scored: list[tuple[np.ndarray, np.ndarray, np.ndarray]], file: Path) ->
     figure, panels = plt.subplots(1, 3, figsize=(10, 3.7), sharey=True, layout="constrained")
     for panel, (title, (ratios, same)) in zip(panels, curves.items(), strict=True):
         stated, right = confidences(ratios).max(axis=1), same[np.arange(len(same)), ratios.argmax(axis=1)]
-        print(title, "/".join(f"{100 * each:.1f}" for each in shares(ratios, same)))
+        print(title, "named from 90%:", " / ".join(f"{100 * each:.1f}" for each in shares(ratios, same)))
         for low, high in pairwise(EDGES):
             own = (stated >= low) & (stated < high)
             print(f"    stated {stated[own].mean():.3f}, true {right[own].mean():.3f}, of {own.sum()}")

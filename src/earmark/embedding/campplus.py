@@ -20,8 +20,8 @@ class CamPlusPlus:
     name = "campplus"
     traits = Traits(
         listen=2.0, clear_range=20.0, half_clear=0.0, gains_from_stem=False,
-        match_weights=(-7.69, 17.84, 2.92, 1.43, 1.02, -1.07, -0.49),
-        stranger_cosine=0.09,
+        match_weights=(-7.53, 17.82, 2.82, 1.39, 1.01, -0.99, -0.3),
+        stranger_cosine=0.08,
     )  # fmt: skip
 
     def __init__(self, device: str = "cpu") -> None:

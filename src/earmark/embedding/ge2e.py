@@ -16,7 +16,7 @@ class Ge2e:
     name = "ge2e"
     traits = Traits(
         listen=3.0, clear_range=27.0, half_clear=5.0, gains_from_stem=True,
-        match_weights=(-4.21, 11.78, 1.01, 0.67, 0.63, -0.55, -0.82), stranger_cosine=0.1, caution=1.8,
+        match_weights=(-4.14, 11.69, 1.02, 0.63, 0.65, -0.45, -0.67), stranger_cosine=0.1, caution=1.8,
         caveat="the lite voice model names few people from other recordings; the default preset names far more",
     )  # fmt: skip
 

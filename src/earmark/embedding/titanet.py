@@ -21,7 +21,7 @@ class TitaNet:
     # Nothing here was measured on the real weights: it follows CAM++, and the threshold is NVIDIA's.
     traits = Traits(
         listen=3.0, clear_range=20.0, half_clear=0.0, gains_from_stem=False,
-        match_weights=None, stranger_cosine=0.09, publishers_threshold=0.4,
+        match_weights=None, stranger_cosine=0.08, publishers_threshold=0.4,
     )  # fmt: skip
 
     def __init__(self, device: str = "cpu") -> None:

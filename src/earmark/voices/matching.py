@@ -20,10 +20,11 @@ from earmark.timeline import NearMiss, Speaker
 
 CONFIDENT, NEAR_MISS = 0.9, 0.1  # probabilities
 SMALL_CAST = 10  # people; with fewer, a stranger is no less likely to speak
-USUAL_PEOPLE = 12  # a model's usual cosine between strangers counts for as much as this many known people
+USUAL_PEOPLE = 30  # a model's usual cosine between strangers counts for as much as this many known people
 SHARPNESS = 8.0  # of `resemblance`: a cosine that is higher by 1 / this counts e times as much
+LOOK_ALIKES = 1.5  # times as far as `resemblance`, the cosines of the closest strangers move
 SINGERS_ALIKE = 0.2  # by which singing raises the cosine between any two people
-FOR_SONG, FOR_TELEPHONES = 1.0, 2.4  # log odds that a name needs besides; see `log_odds_needed`
+FOR_SONG, FOR_TELEPHONES, FOR_CROWDS = 1.0, 2.4, 0.15  # log odds that a name needs besides; see `log_odds_needed`
 SAME_PERSON = 1.5  # the log ratio from which a new sample passes as its owner's
 LOUD_MUSIC, MUSIC_ALONE = 4.0, -12.0  # dB of speech over music
 UNDER_MUSIC = "matched under loud music; enrol a sample of this person over such music"
@@ -79,7 +80,7 @@ class Rows:
 
     def features(self, voice: Voiceprint, stranger_cosine: float) -> Ratios:
         cosines = self.cosines(voice)
-        shared = resemblance(cosines - stranger_cosine, self.owners)
+        shared = LOOK_ALIKES * resemblance(cosines - stranger_cosine, self.owners)
         # The other people may all speak, and then they do not show what singers have in common.
         shared += np.minimum(song_in(voice), self.conditions[3]) * np.maximum(SINGERS_ALIKE - shared, 0)
         return match_features(voice, cosines - shared, self.conditions)
@@ -173,14 +174,15 @@ def bent(scores: Ratios) -> Ratios:
     return scores + np.square(np.maximum(scores, 0))
 
 
-def log_odds_needed(voice: Voiceprint, narrow: float, least_caution: float = 0.0) -> float:
+def log_odds_needed(voice: Voiceprint, narrow: float, people: int) -> float:
     """Returns the log odds of the confidence that gives a name. `narrow` is that share of the person's sample.
 
-    With a telephone on both sides, so many matches are close calls that naming from 90% would name several strangers
-    in a hundred. There a name needs 99%. Song, on which the weights were not fitted, needs 96%.
+    Where many matches are close calls, naming from 90% would be wrong for over 1% of clips. So a name needs 94% among
+    300 people, and 99% with a telephone on both sides. Song, on which the weights were not fitted, needs 96%.
     """
-    caution = max(FOR_SONG * song_in(voice), FOR_TELEPHONES * voice.narrow * narrow, least_caution)
-    return _log_odds(CONFIDENT) + caution
+    crowd = FOR_CROWDS * math.log(max(people / SMALL_CAST, 1))
+    song, telephones = FOR_SONG * song_in(voice), FOR_TELEPHONES * voice.narrow * narrow
+    return _log_odds(CONFIDENT) + max(crowd, song, telephones)
 
 
 def _log_odds(probability: float) -> float:
@@ -214,7 +216,7 @@ def named(id: str, voice: Voiceprint | None, profiles: Profiles | None, caution:
     if profiles.scoring.weights is None:
         return Speaker(id, name, None, person, doubt) if ratios[best] >= enough(1) + caution else Speaker(id)
     confidence = float(confidences(ratios)[best])
-    needed = log_odds_needed(voice, profiles.narrow(best), caution) + profiles.scoring.caution
+    needed = log_odds_needed(voice, profiles.narrow(best), len(ratios)) + profiles.scoring.caution + caution
     if confidence >= 1 / (1 + math.exp(-needed)):
         return Speaker(id, name, confidence, person, doubt)
     return Speaker(id, maybe=NearMiss(name, person, confidence) if confidence >= NEAR_MISS else None)
