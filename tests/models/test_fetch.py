@@ -46,8 +46,9 @@ class Host(BaseHTTPRequestHandler):
 
 
 @pytest.fixture(scope="module")
-def published():
-    return (segmentation.prepare() / "segmentation.onnx").read_bytes()
+def published(tmp_path_factory):
+    model = MODELS["segmentation"]
+    return obtain(model, model.files[0], tmp_path_factory.mktemp("downloads")).read_bytes()
 
 
 @pytest.fixture
