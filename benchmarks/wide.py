@@ -18,7 +18,7 @@ from earmark.arrays import levelled
 from earmark.audio.source import Selection, Source, load_mono
 from earmark.audio.write import write_audio
 
-LENGTHS = {"5 s": 5, "5 min": 300, "2 h": 7200}
+LENGTHS = {"5 s": 5, "5 min": 300, "30 min": 1800}
 CODECS = {".mp3": "libmp3lame", ".m4a": "aac", ".mp4": "aac", ".opus": "libopus", ".flac": "flac"}
 TASKS = {
     "vad": "detect_speech",
@@ -27,7 +27,7 @@ TASKS = {
     "separate": "separate",
     "transcribe": "transcribe",
 }
-CLIPS = 1000
+CLIPS = 400
 
 
 def encoded(path: Path, samples: np.ndarray) -> Path:
@@ -66,8 +66,8 @@ def programme(data: Path, seconds: int) -> np.ndarray:
 
 
 def interfaces(data: Path, files: dict[str, Path], library: Path) -> None:
-    pipeline, rows = Pipeline(whisper="base", voices=library), []
-    with server("--whisper", "base", "--voices", library) as (address, process), httpx.Client(timeout=3600) as web:
+    pipeline, rows = Pipeline(voices=library), []
+    with server("--voices", library) as (address, process), httpx.Client(timeout=3600) as web:
 
         def job(file: Path, words: bool) -> None:
             with file.open("rb") as body:
@@ -79,9 +79,7 @@ def interfaces(data: Path, files: dict[str, Path], library: Path) -> None:
 
         for command, task in TASKS.items():
             output = WORK / ("wide.wav" if command == "separate" else "wide.json")
-            options = ["--voices", library] * (command not in ("vad", "separate")) + ["--whisper", "base"] * (
-                task == "transcribe"
-            )
+            options = ["--voices", library] * (command not in ("vad", "separate"))
             ways = {"Python": partial(getattr(pipeline, task), **({"output": output} if task == "separate" else {}))}
             ways |= {"server": partial(job, words=task == "transcribe")} if task in ("diarize", "transcribe") else {}
             for way, call in ways.items():
