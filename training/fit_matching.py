@@ -3,7 +3,7 @@
     python training/fit_matching.py DATA_FOLDER campplus|ge2e MUSIC_FOLDER... [--speakers N] [--plot FILE]
 
 It prints the model's `match_weights`, and writes CAM++'s projection. Each half of the speakers is scored with a
-projection and weights from the other half.
+projection and weights from the other half. After a new projection, fit the diarizer's weights again.
 """
 
 import argparse

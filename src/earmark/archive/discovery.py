@@ -117,7 +117,7 @@ def _longest(spans: list[Span], result: Result) -> Span:
 
 
 def _grouped(heard: list[_Heard], scoring: Scoring) -> list[list[_Heard]]:
-    """Each speaker, the clearest first, joins a voice or founds one. Two in one episode are never joined."""
+    """Each speaker, the clearest first, joins a voice or starts one. Two in one episode are never joined."""
     heard = sorted(heard, key=lambda each: (-each.voice.evidence, -each.appearance.seconds))
     vectors, conditions = (
         np.zeros((len(heard), len(heard[0].voice.vector)), np.float32),

@@ -76,7 +76,7 @@ class Rows:
         )
 
     def cosines(self, voice: Voiceprint) -> Ratios:
-        return np.einsum("pd,d->p", self.vectors, voice.vector).astype(np.float64)
+        return np.asarray(np.einsum("pd,d->p", self.vectors, voice.vector), np.float64)
 
     def features(self, voice: Voiceprint, stranger_cosine: float) -> Ratios:
         cosines = self.cosines(voice)
