@@ -1,24 +1,27 @@
 """Rewards the search for spelling out the user's terms. They match by letter, so any split into tokens counts."""
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Collection, Sequence
 from functools import cache
 
 import numpy as np
 
 from earmark.arrays import Floats, Indices
 
-PER_LETTER = 1.0  # nats
+PER_LETTER = 1.7  # nats
 FREE_LETTERS = 2  # the space and the first letter earn nothing, or every word would open a match
-MOST = 9.0  # nats for a whole term, however long
+MOST = 12.0  # nats for a whole term, however long
+FEW_TERMS, DILUTION = 50, 0.2  # in a longer list each term is less likely to be said, and earns less
 
 
 class Bias:
     """A match is the text of a term that has been spelled so far, with the space before it."""
 
-    def __init__(self, terms: Iterable[str], pieces: Sequence[str]) -> None:
+    def __init__(self, terms: Collection[str], pieces: Sequence[str]) -> None:
         """`pieces` are the tokens' texts."""
         self._pieces = [*pieces, ""]  # the blank comes last
         self._terms = {f" {form}" for term in terms for form in (term, term[:1].upper() + term[1:])}
+        self._share = 1 / (1 + DILUTION * math.log(max(len(terms) / FEW_TERMS, 1)))
         tokens = {piece: token for token, piece in enumerate(pieces)}
         self._next: dict[str, set[int]] = {"": set()}  # for each match, the tokens that carry it on
         for term in self._terms:
@@ -37,15 +40,14 @@ class Bias:
         """The match after `token`, and the change in reward. A match that fails gives its reward back."""
         piece = self._pieces[token]
         if match and token in self._next[match]:
-            return match + piece, _reward(match + piece) - _reward(match)
+            return match + piece, self._reward(match + piece) - self._reward(match)
         fresh = piece if token in self._next[""] else ""
-        return fresh, _reward(fresh) - self.at_stake(match + piece[0] if piece[:1].isalnum() else match, match)
+        return fresh, self._reward(fresh) - self.at_stake(match + piece[0] if piece[:1].isalnum() else match, match)
 
     def at_stake(self, text: str, match: str) -> float:
         """The part of `match`'s reward that is lost if `text` is all that gets spelled of it."""
         ends = [end for end in range(len(text), 0, -1) if not text[end : end + 1].isalnum()]
-        return _reward(match) - _reward(next((text[:end] for end in ends if text[:end] in self._terms), ""))
+        return self._reward(match) - self._reward(next((text[:end] for end in ends if text[:end] in self._terms), ""))
 
-
-def _reward(match: str) -> float:
-    return min(PER_LETTER * max(len(match) - FREE_LETTERS, 0), MOST)
+    def _reward(self, match: str) -> float:
+        return self._share * min(PER_LETTER * max(len(match) - FREE_LETTERS, 0), MOST)

@@ -22,7 +22,7 @@ class Token(NamedTuple):
 
 
 class _Hypothesis(NamedTuple):
-    score: float  # what it has lost against the likeliest token at each step, plus its rewards
+    score: float  # the log probability of its tokens and blanks, plus its rewards
     frame: int  # the next one to look at
     tokens: tuple[Token, ...]
     state: Floats  # the predictor's, before it reads the last token
@@ -66,7 +66,7 @@ def _continued(
     recent = before.tokens[-MOST_AT_ONE_FRAME + 1 :]
     stuck = len(recent) == MOST_AT_ONE_FRAME - 1 and recent[0].frame == before.frame
     for token in {likeliest, *hopeful.tolist()}:
-        score = before.score + float(logs[token] - logs[likeliest])
+        score = before.score + float(logs[token])
         if token == blank:
             yield before._replace(score=score, frame=before.frame + max(frames, 1))
         else:
