@@ -9,8 +9,8 @@ from earmark.viterbi import best_path
 
 SEGMENT_PAUSE = 1.5  # seconds
 LONGEST_SEGMENT = 30.0
-NEARBY = 0.4  # seconds by which a word's time may miss its speaker's turn
-CHANGE_COST = 0.25  # of a change of speaker in mid-sentence, in seconds of mismatch
+NEARBY = 0.6  # seconds by which a word's time may miss its speaker's turn
+CHANGE_COST = 0.6  # of a change of speaker in mid-sentence, in seconds of mismatch
 
 
 def attribute(words: Sequence[Word], turns: Sequence[Turn], languages: Sequence[str | None] = ()) -> list[Segment]:
