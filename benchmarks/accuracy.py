@@ -40,13 +40,11 @@ def diarization_error(answers: dict, files: list[Path]) -> float:
 
 def plot(errors: dict[str, dict[str, list[float]]], path: Path) -> None:
     """`errors` are what `turns` and `words` returned, at all four levels."""
-    titles = {"turns": "Who spoke when: DER %", "words": "What they said: WER %, Whisper base"}
+    titles = {"turns": "Who spoke when: DER %", "words": "What they said: WER %"}
     figure = Figure(figsize=(11, 4.2), layout="constrained")
     for axes, (part, title) in zip(figure.subplots(1, 2), titles.items(), strict=True):
         colours = {True: iter(["#1f6feb", "#8cb8f5"]), False: iter(["#555555", "#aaaaaa"])}
         for label, values in errors[part].items():
-            if "without" in label:  # its errors are those of the line before
-                continue
             ours = label.startswith("earmark")
             axes.plot(
                 ["no music", "+10 dB", "0 dB", "−5 dB"],

@@ -44,7 +44,7 @@ def faults(said: list[Sentence], segments) -> Iterator[str]:
             yield "lost" if None in (before[-1], after[0]) else "right"
 
 
-def boundaries(data: Path, peers: bool, count: int = 22) -> None:
+def boundaries(data: Path, peers: bool, count: int = 12) -> None:
     pipeline, verdicts = earmark.Pipeline(), {gap: Counter() for gap in GAPS}
     for said, gap in exchanges(data, count):
         audio, _ = joined(said, [0.5, *[gap] * (len(said) - 1)])

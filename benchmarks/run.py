@@ -5,8 +5,10 @@ from functools import partial
 from pathlib import Path
 
 import accuracy
+import boundaries
 import costs
 import documents
+import languages
 import live
 import live_names
 import live_words
@@ -23,6 +25,10 @@ PARTS = {
     "turns-speed": turns.turns_speed,
     "turns-serial": turns.serial_share,
     "words": words.words,
+    "words-footprint": words.footprint,
+    "languages": languages.errors,
+    "bilingual": languages.bilingual,
+    "boundaries": boundaries.boundaries,
     "names": names.names,
     "stems": stems.stems,
     "mix-or-stem": stems.mix_or_stem,
@@ -45,6 +51,9 @@ PARTS = {
 }
 ON_REQUEST = {
     "live-ten-hours": live.ten_hours,
+    "vocabulary": words.vocabulary,
+    "words-speed": partial(words.words, part=slice(2, 3)),
+    "words-base": partial(words.words, whisper="base"),
     "words-small": partial(words.words, whisper="small"),
     "ten-hours": costs.ten_hours,
 }

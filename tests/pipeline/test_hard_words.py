@@ -5,10 +5,12 @@ import os
 
 import numpy as np
 import pytest
-from helpers import words_in
+from helpers import INTERVIEW, words_in
 
 import earmark
 from earmark.audio.source import load_mono
+from earmark.transcription.base import Decoding
+from earmark.transcription.whisper.model import Whisper
 
 
 @pytest.fixture(scope="module")
@@ -55,3 +57,22 @@ def test_a_language_that_parakeet_lacks_goes_to_whisper(data):
     assert (result.models["words"], result.models["words:ja"]) == ("parakeet", "base")
     assert (result.segments[0].language, result.segments[-1].language) == ("en", "ja")
     assert all(segment.text.isascii() == (segment.language == "en") for segment in result.segments)
+
+
+def test_a_window_may_hold_more_tokens_than_ctranslate2_allows_by_default(monkeypatch):
+    """It stops at half of `max_length`, and Hindi, Tamil, Bengali and Georgian take over 224 tokens in 30 s."""
+    whisper = Whisper("tiny", 1)
+    real, lengths = whisper._model, []
+
+    class Endless:
+        def __getattr__(self, name):
+            return getattr(real, name)
+
+        def generate(self, *arguments, **options):
+            answers = real.generate(*arguments, **options, suppress_tokens=[whisper._text.end])
+            lengths.append(len(answers[0].sequences_ids[0]))
+            return answers
+
+    monkeypatch.setattr(whisper, "_model", Endless())
+    whisper.transcribe([load_mono(INTERVIEW)[56000:120000]], Decoding(language="en", beam_size=1))
+    assert lengths[0] > 440

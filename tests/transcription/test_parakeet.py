@@ -83,6 +83,16 @@ def test_a_term_changes_the_word_that_sounds_like_it_and_no_other(published, que
     assert words_in("".join(word.text for word in words)) == words_in(expected)
 
 
+def test_hundreds_of_terms_that_nobody_says_change_nothing(published, question):
+    starts, ends = (
+        ["over", "under", "general", "present", "inter", "trans", "counter", "super", "re", "pre"],
+        "looking ization ly ward ment",
+    )
+    terms = [start + middle + end for start in starts for middle in ("", *"aeiou") for end in ends.split()]
+    (words,) = published.transcribe([question], Decoding(vocabulary=terms))
+    assert words_in("".join(word.text for word in words)) == words_in(str(RECORDED["real_text"]))
+
+
 def test_clips_of_any_length_up_to_the_limit(seeded, clip):
     lengths = [len(each) for each in seeded[0].encode([clip[:1], np.zeros(480_000, np.float32)])]
     assert lengths == [4, 375]
