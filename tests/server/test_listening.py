@@ -43,7 +43,7 @@ def test_the_socket_gives_the_librarys_events(serve, lite, clip, remembering):
         events += map(json.loads, socket)
     assert socket.close_code == 1000
     assert comparable(events) == comparable(each.to_dict() for each in expected)
-    assert any(each.get("name") == "John" and "having me" in each.get("text", "") for each in events)
+    assert any(each.get("name") == "John" and "stations" in each.get("text", "") for each in events)
 
 
 def test_the_token_and_origin_rules_hold(serve):
