@@ -105,7 +105,9 @@ class Listening(Scripted):
     def odds(self, clips):
         self.asked += len(clips)
         middles = (clip[len(clip) // 2] for clip in clips)
-        truths = (next(code for turn, code in self.spoken.items() if turn.start < t < turn.end) for t in middles)
+        truths = (
+            next(code for turn, code in self.spoken.items() if turn.start - 0.01 < t < turn.end + 0.01) for t in middles
+        )
         return [{code: -8.0 * (code != truth) for code in self.languages} for truth in truths]
 
 
@@ -164,6 +166,16 @@ def test_parakeet_stops_drafting_what_it_cannot_write_and_comes_back(monkeypatch
     models, turns = interview(lines, monkeypatch)
     assert [f"{segment.speaker} {segment.language}" for segment in run(models, turns).segments] == lines
     assert sum(models[0].seconds_heard) < 0.7 * turns[-1].end
+
+
+def test_a_language_is_named_from_all_its_phrases_together(monkeypatch):
+    class Misled(Listening):
+        def odds(self, clips):
+            swap = {"ja": "zh", "zh": "ja"} if len(clips[0]) < 5 * 16000 else {}
+            return [{swap.get(code, code): value for code, value in odds.items()} for odds in super().odds(clips)]
+
+    models, turns = interview(["A ja", "B ja", "A ja"], monkeypatch)
+    assert run([models[0], *(Misled(**vars(model)) for model in models[1:])], turns).models == {"ja": "spare"}
 
 
 @dataclass

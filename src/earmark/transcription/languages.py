@@ -3,6 +3,7 @@
 A recording has few languages, and a speaker keeps to theirs, unless phrases clearly say otherwise.
 """
 
+import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -71,8 +72,9 @@ def beside_draft(odds: Odds, mistaken: float) -> Evidence:
     heard = by_ear(odds).odds
     lacked = {code: value + UNLIKELY.get(code, 0) for code, value in heard.items() if code not in LANGUAGES}
     any_lacked = float(np.logaddexp.reduce([mistaken, *(heard[code] for code in lacked)]))
-    lift = any_lacked - max(lacked.values(), default=0.0)
-    return Evidence(heard | {code: value + lift for code, value in lacked.items()} | {OTHER: any_lacked}, FLOOR)
+    top, sureness = max(lacked.values(), default=0.0), math.exp(max((odds[code] for code in lacked), default=0.0))
+    named = {code: any_lacked + sureness * (value - top) for code, value in lacked.items()}
+    return Evidence(heard | named | {OTHER: any_lacked}, FLOOR)
 
 
 def by_draft(words: Sequence[Word]) -> Evidence:

@@ -11,6 +11,7 @@ from earmark.transcription.base import Listener, Odds, Transcriber
 from earmark.transcription.languages import (
     FLUENT,
     OTHER,
+    UNLIKELY,
     Evidence,
     beside_draft,
     by_draft,
@@ -19,12 +20,14 @@ from earmark.transcription.languages import (
     fluency,
     weight_of,
 )
+from earmark.transcription.parakeet.spelling import LANGUAGES
 from earmark.workers import Workers
 
 WORTH_ASKING = 1.1  # seconds; a shorter phrase could not outweigh what is said clearly elsewhere
 WORTH_DRAFTING = 0.3  # a probability
 LISTENED = 6.0  # seconds of a phrase by which its language is told
 LISTENED_TOGETHER = 6  # phrases
+CONFIRMING = 12  # phrases, which fill Whisper's 30 s
 SAMPLE = 3  # of a speaker's phrases that sound alike to the scout, so many go to the larger model
 SCOUT_MISTAKEN, JUDGE_MISTAKEN = -1.5, -3.0  # nats; see `beside_draft`
 
@@ -47,7 +50,7 @@ class LanguageFinder:
 
     def by_listening(self, model: Transcriber, phrases: Sequence[Turn]) -> dict[Turn, str]:
         evidence = {p: by_ear(odds) * self._weight(p) for p, odds in self._listen(model, phrases).items()}
-        return choose(evidence, self._asked or model.languages, {})
+        return self._confirmed(model, choose(evidence, self._asked or model.languages, {}))
 
     def from_drafts(
         self,
@@ -77,9 +80,20 @@ class LanguageFinder:
             if any(code not in own for code in languages.values()):
                 foreign = {phrase: odds for phrase, odds in scouted.items() if languages[phrase] not in own}
                 heard |= {p: beside_draft(odds, JUDGE_MISTAKEN) for p, odds in self._judged(judge(), foreign).items()}
-                languages = chosen(heard, self._asked or [*own, *judge().languages])
+                languages = self._confirmed(judge(), chosen(heard, self._asked or [*own, *judge().languages]))
         self._found, self._scouted = self._found | languages, {}
         return languages
+
+    def _confirmed(self, model: Transcriber, languages: dict[Turn, str]) -> dict[Turn, str]:
+        """Hears each new language that Parakeet lacks at length, since single phrases do not tell Hindi from Urdu."""
+        assert isinstance(model, Listener)
+        lacked, names = [code for code in self._asked or model.languages if code not in LANGUAGES], {}
+        for code in set(languages.values()).difference(LANGUAGES, self._found.values()):
+            phrases = [phrase for phrase in languages if languages[phrase] == code][:CONFIRMING]
+            if len(phrases) > 1 and len(lacked) > 1:
+                (odds,) = model.odds([self._recording.read_spans(phrases)])
+                names[code] = max(lacked, key=lambda each: odds[each] + UNLIKELY.get(each, 0))
+        return {phrase: names.get(code, code) for phrase, code in languages.items()}
 
     def _judged(self, judge: Transcriber, scouted: Mapping[Turn, Odds]) -> dict[Turn, Odds]:
         """Of a speaker's phrases that sound alike to the scout, the longest stand for the rest."""
