@@ -24,9 +24,8 @@ from earmark.diarization.diarizer import people_in, telling, voices_in
 from earmark.diarization.singing import sound_cues, speaker_cues
 from earmark.diarization.weights import PATH, Decision, Decisions
 
-BREVITY_TRUSTED = 0.8  # a merger is never undone, so a doubtful brief cluster is left to the next decision
-SPLIT_COST = 2.0  # how much worse it is to make two people of one than to miss one; thrice this under loud music
-SHARED = 0.45  # the longest vector that a studio adds to everyone's
+SPLIT_COST = 3.0  # how much worse it is to make two people of one than to miss one, and more so under music
+STUDIOS = 0.05, 0.22, 0.4  # each conversation is fitted on with a shared vector of each of these lengths
 SINGER_COST = 2.0  # how much worse it is to keep singing, which adds a person, than to leave speech out with a warning
 
 
@@ -38,12 +37,12 @@ def people_of(example: Example, labels: np.ndarray) -> np.ndarray:
     return seconds.argmax(axis=1)
 
 
-def in_one_studio(example: Example, random: np.random.Generator) -> Example:
+def in_one_studio(example: Example, strength: float, random: np.random.Generator) -> Example:
     """Makes the voices more alike, as one language, room and chain of equipment do.
 
     Two people's pieces have a cosine near 0.2 in real broadcasts and meetings, and near 0.06 in a mix of strangers.
     """
-    vectors, share = example.pieces.vectors, random.uniform(0, SHARED) * example.pieces.clarity[:, None]
+    vectors, share = example.pieces.vectors, strength * example.pieces.clarity[:, None]
     noise = unit(random.standard_normal((len(vectors) + 1, vectors.shape[1]), np.float32))
     vectors = unit(np.sqrt(1 - 2 * share**2, dtype=np.float32) * vectors + share * (noise[0] + noise[1:]))
     return replace(example, pieces=replace(example.pieces, vectors=vectors))
@@ -69,7 +68,7 @@ def fit_same_person(examples: list[Example]) -> Decision:
                     {n: v[one, other] for n, v in cues.items()}, person[one] == person[other], at_stake
                 )
         decision = choices.fitted()
-    return Decision({**decision.weights, "brevity": decision.weights["brevity"] * BREVITY_TRUSTED})
+    return decision
 
 
 def fit_new_person(examples: list[Example], same_person: Decision) -> Decision:
@@ -80,7 +79,7 @@ def fit_new_person(examples: list[Example], same_person: Decision) -> Decision:
         (seconds, masked, *_), order = clusters.means(), clusters.ranks().argsort()
         new = np.zeros(len(seconds), bool)
         new[order[np.unique(people_of(own, clusters.labels)[order], return_index=True)[1]]] = True
-        at_stake = np.sqrt(seconds) * np.where(new, 1, SPLIT_COST * (1 + 2 * masked))
+        at_stake = np.sqrt(seconds) * np.where(new, 1, SPLIT_COST * (1 + masked / 2))
         at_stake[order[0]] = 0
         choices.add_yes_or_no(person_cues(clusters, same_person), new, at_stake)
     return choices.fitted()
@@ -122,7 +121,7 @@ def fit_spoken(examples: list[Example], decisions: Decisions) -> Decisions:
 
 def fit(examples: list[Example]) -> Decisions:
     random = np.random.default_rng(0)
-    examples = [in_one_studio(example, random) for example in examples if len(example.pieces)]
+    examples = [in_one_studio(each, strength, random) for each in examples if len(each.pieces) for strength in STUDIOS]
     talk = [example[example.spoken] for example in examples if example.pieces.embedded[example.spoken].any()]
     same_person, nothing = fit_same_person(talk), Decision(defaultdict(float))
     by_cosine = Decision(defaultdict(float, {"cosine": 15, "clustered there": 3}))

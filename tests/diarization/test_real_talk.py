@@ -6,6 +6,9 @@ import numpy as np
 import pytest
 from helpers import words_in
 
+from earmark.audio.samples import RATE
+from earmark.audio.source import load_mono
+
 
 def hard_case(data, name):
     case = next(each for each in json.loads((data / "hard-cases/expected.json").read_text()) if name in each["file"])
@@ -39,7 +42,7 @@ def error_rate(result, labels):
     return 100 * (np.maximum(truth.sum(axis=0), found.sum(axis=0)).sum() - right) / truth.sum()
 
 
-@pytest.mark.parametrize("name", ["short-replies", "faint-caller", "skipped-turn"])
+@pytest.mark.parametrize("name", ["short-replies", "faint-caller", "skipped-turn", "lost-turns"])
 def test_every_turn_of_a_hard_case_goes_to_its_speaker(data, standard, name):
     path, expected = hard_case(data, name)
     result = standard.diarize(path)
@@ -48,6 +51,11 @@ def test_every_turn_of_a_hard_case_goes_to_its_speaker(data, standard, name):
     for start, end, speaker in expected["turns"]:
         shares = found[:, round(start * 100) : round(end * 100)].mean(axis=1)
         assert (shares.argmax(), shares.max() > 0.6) == ("AB".index(speaker), True), (start, shares)
+
+
+def test_an_exchange_that_is_repeated_gains_no_speaker(data, standard):
+    samples = load_mono(hard_case(data, "lost-turns")[0])
+    assert len(standard.diarize(np.tile(samples, 4), sample_rate=RATE).speakers) == 2
 
 
 def test_a_faint_caller_is_transcribed(data, standard):

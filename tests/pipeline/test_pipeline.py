@@ -143,11 +143,11 @@ def test_speech_that_whisper_skips_is_heard_again(lite, monkeypatch):
 def test_of_two_concurrent_calls_only_the_failing_one_raises(stage, lite, interview, monkeypatch):
     expected, both = lite.transcribe(INTERVIEW), threading.Barrier(2)
     network = lite.engine.silero()._many._session
-    real, marked = network.run, np.concatenate([interview[:320000], np.full(9000, 0.125, np.float32)])
+    real, marked = network.run, np.concatenate([interview[:320000], np.tile(np.float32([0.125, -0.125]), 4500)])
 
     def not_a_number_for_one_caller(names, inputs):
         probabilities, state = real(names, inputs)
-        return [probabilities * (np.nan if (inputs["chunks"] > 0.05).all(axis=2).any() else 1), state]
+        return [probabilities * (np.nan if (np.abs(inputs["chunks"]) == 0.125).all(axis=2).any() else 1), state]
 
     class Broken(earmark.EnergyDetector):
         def flags(self, samples):

@@ -61,19 +61,17 @@ def voice_cues(pieces: Observations, clusters: Indices) -> Cues:
     """Returns the cues [pieces, speakers] from how each piece sounds."""
     members = clusters != NOBODY
     labels, evidence = clusters[members], pieces.evidence[members]
-    sums, total = sums_by(labels, pieces.vectors[members], evidence), np.bincount(labels, evidence).astype(np.float32)
+    sums = sums_by(labels, pieces.vectors[members], evidence)
     # A piece is compared with a speaker's other pieces, so its own share is taken out of their sum.
     member = clusters[:, None] == np.arange(len(sums))
     own, products = member * pieces.evidence[:, None], np.einsum("pd,sd->ps", pieces.vectors, sums)
     squares = np.vecdot(sums, sums) - 2 * own * products + np.square(own)
-    cosine, totals = (products - own) / np.sqrt(np.maximum(squares, 1e-3)), total - own
+    cosine = (products - own) / np.sqrt(np.maximum(squares, 1e-3))
     heard = np.sqrt(pieces.embedded)[:, None]
     return {
         "cosine": cosine,
         "cosine, by length": cosine * heard,
-        "cosine, by how unsure the speaker is": cosine / (1 + totals),
         "clustered there": member.astype(np.float32),
-        "speaker unsure": 1 / (1 + totals),
     }
 
 

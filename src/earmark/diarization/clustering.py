@@ -58,17 +58,15 @@ class Clusters:
         cosine = np.einsum("ad,bd->ab", directions, directions)  # unlike BLAS, einsum starts no threads
         same, different, runs_on = self.links.transpose(2, 0, 1)
         shorter = np.minimum.outer(seconds, seconds)
-        both_masked, one_masked = np.minimum.outer(masked, masked), np.abs(np.subtract.outer(masked, masked))
+        both_masked = np.minimum.outer(masked, masked)
         return {
             "bias": np.ones_like(cosine),
             "cosine": cosine,
             "cosine, both masked": cosine * both_masked,  # the same music makes two people alike
-            "cosine, one masked": cosine * one_masked,
             "brevity": 1 / (1 + shorter),
             "both masked": both_masked,
-            "one masked": one_masked,
+            "one masked": np.abs(np.subtract.outer(masked, masked)),
             "both narrow": np.minimum.outer(narrow, narrow),
-            "linked as one voice": same / (same + different + 1),
             "linked as two voices": different / (same + different + 1),
             "runs on": runs_on / (runs_on + shorter / 2),
         }
@@ -131,7 +129,7 @@ def person_cues(clusters: Clusters, same_person: Decision) -> Cues:
         "few larger clusters": 1 / np.sqrt(np.maximum(ranks, 1, dtype=np.float32)),
         "brevity": 1 / (1 + seconds),
         "masked": masked,
-        "doubted by Silero": 1 - silero,
+        "clear, but doubted by Silero": (1 - silero) * (1 - masked),
     }
 
 

@@ -11,7 +11,7 @@ from earmark.audio.spectrum import stft
 from earmark.diarization.base import Conversation
 from earmark.diarization.observations import Observations
 from earmark.diarization.pieces import Links, Piece
-from earmark.diarization.singing import sustain
+from earmark.diarization.singing import is_suspect, sustain
 from earmark.embedding.base import VoiceModel, dynamic_range
 from earmark.progress import tracked
 from earmark.separation.base import voice_at
@@ -21,15 +21,13 @@ from earmark.vad.silero import SileroVad
 from earmark.workers import Workers
 
 # Excerpts have one of a few lengths in seconds, so that they go through a network in batches of a few shapes.
-LENGTHS = np.array([0.5, 1.0, 1.5, 2.0, 3.0])
-ROUNDED_DOWN = 0.85  # an excerpt is cut to as little as this share to fit a length, and else repeated to fill one
+LENGTHS = np.array([0.5, 0.75, 1.0, 1.5, 2.0, 3.0])
+ROUNDED_DOWN = 0.78  # an excerpt is cut to as little as this share to fit a length, and else repeated to fill one
 BATCH_SECONDS = {"cpu": 9.0, "cuda": 192.0}  # of audio in each call of the voice model
 MEASURED_AT_ONCE = 16  # pieces
 CONTEXT = 0.5  # seconds either side of a piece in which to look for pauses
 CLEAR_RANGE = 20.0  # dB between loud and quiet moments, from which on the background does no harm
 SEPARATED = 1.5  # seconds of a piece that may be sung
-LOUD_MUSIC = -4.0  # dB of speech over music, under which a piece may be sung
-HELD, MUSIC_IF_HELD = 0.18, 3.0  # with this much sustain, it may be sung under this many dB
 
 
 class Listener:
@@ -46,8 +44,7 @@ class Listener:
             clarity = min(max(dynamic_range(around) / CLEAR_RANGE, 0.05), 1) ** 2
             notes = sustain(samples)
             sound = 10 * np.log10(samples.var() + 1e-14), clarity, over_music, notes, narrowness(samples)
-            may_be_sung = over_music < (MUSIC_IF_HELD if notes > HELD else LOUD_MUSIC)
-            stem = self._stem_measures(around) if may_be_sung else (0, 0, 0)
+            stem = self._stem_measures(around) if is_suspect(over_music, notes, piece.silero) else (0, 0, 0)
             return piece.start, piece.duration, piece.overlap, piece.speech, piece.silero, *sound, *stem
 
         groups = (pieces[first : first + MEASURED_AT_ONCE] for first in range(0, len(pieces), MEASURED_AT_ONCE))

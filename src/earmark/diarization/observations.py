@@ -25,7 +25,7 @@ class Observations:
     music: Floats  # dB of speech over music
     sustain: Floats  # how far notes are held
     narrow: Floats  # 1 for a telephone's band, 0 for a full one
-    stem_share: Floats  # this and the next two describe the separated voice, and are 0 if it cannot be sung
+    stem_share: Floats  # this and the next two describe the separated voice, and are 0 unless it is suspect
     stem_silero: Floats
     stem_sustain: Floats
     embedded: Floats  # seconds behind each vector; 0 when there is no voice model

@@ -24,7 +24,7 @@ PAUSE_DEPTH = 18.0  # dB that a pause lies under the speech next to it
 # The rest count frames.
 SLIVER, PAUSE, PAUSE_REACH = 9, 9, 20  # 0.15, 0.15 and 0.34 s
 SHORTEST_CUT, LONGEST = round(1.0 / FRAME_SECONDS), round(3.0 / FRAME_SECONDS)
-SHORTEST_REPLY, LONGEST_REPLY = round(0.25 / FRAME_SECONDS), round(1.3 / FRAME_SECONDS)
+SHORTEST_REPLY, LONGEST_REPLY = round(0.25 / FRAME_SECONDS), round(1.7 / FRAME_SECONDS)
 
 
 @dataclass(frozen=True, slots=True)

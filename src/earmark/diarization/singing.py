@@ -13,6 +13,9 @@ from earmark.diarization.weights import Cues
 NEARBY, TALK = 2.5, 20.0  # seconds either side, for the sound around a piece and for the level of the talk
 TALKER = 0.1  # from -1 for sung to 1 for spoken: a voice that sounds above this on the whole is someone who talks
 FITS_TALKER = 0.2  # the cosine from which a piece may be that person's
+LOUD_MUSIC, MUSIC_IF_HELD = -4.0, 3.0  # dB of speech over music under which a piece may be sung, and if it holds notes
+FLEETING, HELD = 0.12, 0.18  # of `sustain`
+UNHEARD, HEARD = 0.35, 0.7  # Silero's probabilities
 FRAME, HOP = 1024, 512  # samples
 HARMONICS = slice(10, 200)  # bins: from 150 Hz to 3 kHz, where harmonics are resolved
 SMOOTHING = 11  # bins; what is left after subtracting this mean is the harmonics' pattern
@@ -29,28 +32,31 @@ def sustain(samples: Floats) -> float:
     return float((pattern[LAG:] * pattern[:-LAG]).sum() / (np.square(pattern).sum() + 1e-12))
 
 
+def is_suspect(over_music: float, notes: float, silero: float) -> bool:
+    """Decides whether a piece is worth separating, from its dB over the music, its sustain and Silero's probability."""
+    if notes < FLEETING and silero > HEARD:
+        return False
+    return over_music < (MUSIC_IF_HELD if notes > HELD else LOUD_MUSIC)
+
+
 def sound_cues(pieces: Observations) -> Cues:
     """Returns the cues [pieces] from how each piece and those next to it sound."""
     ones, over_music = np.ones(len(pieces), np.float32), np.tanh(pieces.music / 15)
     seconds, sure = _total_nearby(pieces, ones, NEARBY), np.square(pieces.silero * (1 + over_music)) + 1e-6
     talk_level = _total_nearby(pieces, sure * pieces.level, TALK) / _total_nearby(pieces, sure, TALK)
-    stem = {
-        "not suspect": (pieces.stem_share == 0).astype(np.float32),
-        "Silero, on the stem": pieces.stem_silero,
+    under_talk = (pieces.level - talk_level) / 10
+    around = {
         "no held notes in the stem": -pieces.stem_sustain,
-    }
-    under_talk, heard = (pieces.level - talk_level) / 10, pieces.silero.clip(0, 0.3) / 0.3
-    around = stem | {
         "over the music": over_music,
         "kept by the separator": np.sqrt(pieces.stem_share.clip(0, 0.1) * 10),
     }
     return {
         "bias": ones,
         "segmentation": pieces.speech.clip(0, 0.9),
-        "talk nearby": seconds / (seconds + 2),
         "not under the talk": under_talk.clip(-1, 0) * (1 - over_music),
-        "not faint and doubted": under_talk.clip(-2, 0) * (1 - heard),
-        **stem,
+        "not faint and doubted": under_talk.clip(-2, 0) * (1 - pieces.silero.clip(0, 0.3) / 0.3),
+        "not suspect": (pieces.stem_share == 0).astype(np.float32),
+        "Silero, on the stem": pieces.stem_silero,
         **{f"{name}, nearby": _total_nearby(pieces, values, NEARBY) / seconds for name, values in around.items()},
     }
 
@@ -65,21 +71,22 @@ def speaker_cues(pieces: Observations, by_sound: Floats, clusters: Indices) -> C
         return np.bincount(clusters[members], (values * pieces.duration)[members]).astype(np.float32)
 
     seconds, spoken = total(np.ones_like(doubt)), total(np.square(doubt.clip(0)))
-    known = spoken / (spoken + 5) * (total(doubt) / seconds > TALKER)
+    talks = np.minimum(total(doubt - pieces.stem_sustain), total(pieces.silero - UNHEARD)) / seconds
+    known = spoken / (spoken + 5) * (talks > TALKER)
     return {
         "bias": np.ones(len(pieces), np.float32),
         "sound": by_sound,
         "length": np.sqrt(pieces.duration),
-        "the voice's sound": (total(doubt) / seconds)[voices],
+        "the voice's sound": talks[voices],
         "fit to a known speaker": (cosine * known).max(axis=1),
         "no fit to a singer": -(cosine * (1 - total(doubt) / seconds) / 2).max(axis=1),
     }
 
 
 def has_a_talker(pieces: Observations, cues: Cues) -> Flags:
-    """A line of a song can sound spoken. So a suspect piece must also be in, or fit, a voice that mostly talks."""
+    """A line of a song can sound spoken. So under loud music a piece must be in, or fit, a voice that talks."""
     talks = (cues["the voice's sound"] > TALKER) | (cues["fit to a known speaker"] > FITS_TALKER)
-    return np.where(pieces.stem_share == 0, True, talks)
+    return np.where((pieces.stem_share > 0) | (pieces.music < MUSIC_IF_HELD), talks, True)
 
 
 def _total_nearby(pieces: Observations, values: Floats, reach: float) -> Floats:
