@@ -149,13 +149,8 @@ class Half:
         if trials:
             rows, (speakers, forms, voices) = Rows.of([[each] for each in enrolled.values()]), zip(*trials, strict=True)
             features = np.array([rows.features(voice, self._traits.stranger_cosine) for voice in voices])
-            closest = rows.conditions[2, features[:, :, 1].argmax(axis=1)]
-            needed = expit(
-                [
-                    [log_odds_needed(*each, len(enrolled)) + self._traits.caution]
-                    for each in zip(voices, closest, strict=True)
-                ]
-            )
+            closest, scoring = features[:, :, 1].argmax(axis=1), Scoring.of(self._traits)
+            needed = expit([[log_odds_needed(*each, rows, scoring)] for each in zip(voices, closest, strict=True)])
             same = np.array(speakers)[:, None] == np.array(list(enrolled))
             yield Test(source, sample, np.array(forms), Trials(features, same), needed)
 

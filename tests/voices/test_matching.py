@@ -10,7 +10,7 @@ from earmark.embedding.campplus import CamPlusPlus
 from earmark.voices.calibration import Trials, fit, migrated
 from earmark.voices.matching import Known, Profiles, Scoring, confidences, named
 
-SCORING = Scoring(CamPlusPlus.traits.match_weights, stranger_cosine=CamPlusPlus.traits.stranger_cosine)
+SCORING = Scoring.of(CamPlusPlus.traits)
 
 
 def voice(seed, seconds=10.0, **conditions):
@@ -43,6 +43,31 @@ def test_what_everyone_shares_names_nobody():
     people = Profiles.of("campplus", SCORING, [Known(str(n), None, [in_the_studio(n)]) for n in range(10)])
     assert [named("S1", in_the_studio(n), people).name for n in (3, *range(100, 130))] == ["3"] + [None] * 30
     assert named("S1", near(voice(3), 0.5), profiles(10)).name == "3"  # the cosine that those strangers have
+
+
+def close_call(others):
+    """Returns the verdict on a voice that is just like enough to A, and unlike the others."""
+    people = [Known("A", None, [voice(0)]), *(Known(str(n), None, own) for n, own in enumerate(others))]
+    return named("S1", near(voice(0), 0.43), Profiles.of("campplus", SCORING, people))
+
+
+def from_one_room(count, **conditions):
+    return [[Voiceprint(unit(voice(n).vector + voice(500).vector), 10.0, 1.0, **conditions)] for n in range(1, count)]
+
+
+def test_a_close_call_gets_no_name_where_the_known_people_resemble_each_other():
+    assert close_call([[voice(n)] for n in range(1, 10)]).name == "A"
+    assert close_call(from_one_room(10)).maybe.confidence > 0.9
+
+
+def test_telephones_and_song_that_resemble_each_other_do_not_count_against_plain_speech():
+    assert [close_call(from_one_room(10, **{kind: 1.0})).name for kind in ("narrow", "doubted")] == ["A", "A"]
+
+
+@given(st.integers(1, 12))
+def test_someone_under_two_names_does_not_count_against_the_others(count):
+    others = [[voice(n), voice(n + 100, music=-5.0)] for n in range(1, count + 1)]
+    assert close_call(others).name == close_call([*others, others[0]]).name == "A"
 
 
 def test_a_crowd_of_unlike_people_costs_little():

@@ -25,6 +25,7 @@ class Traits:
     match_weights: tuple[float, ...] | None  # of `voices.matching.match_features`; None if never calibrated
     stranger_cosine: float  # the usual one between two people's voiceprints
     caution: float = 0.0  # log odds that a name needs besides, if naming from 90% would be wrong for 1% of clips
+    close_cosine: float = 1.0  # in a library where over 5% of the pairs of people exceed it, a name needs more
     publishers_threshold: float = 1.0  # the cosine that names someone until there are weights
     caveat: str | None = None  # is said once, when the model leaves a speaker unnamed although voices were given
 

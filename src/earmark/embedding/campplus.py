@@ -21,7 +21,7 @@ class CamPlusPlus:
     traits = Traits(
         listen=2.0, clear_range=20.0, half_clear=0.0, gains_from_stem=False,
         match_weights=(-7.53, 17.82, 2.82, 1.39, 1.01, -0.99, -0.3),
-        stranger_cosine=0.08,
+        stranger_cosine=0.08, close_cosine=0.22,
     )  # fmt: skip
 
     def __init__(self, device: str = "cpu") -> None:

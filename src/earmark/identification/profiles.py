@@ -62,7 +62,7 @@ class ProfileCache:
         traits = voiceprinter.model.traits
         if fitted:
             return Scoring(migrated(fitted), stranger_cosine=traits.stranger_cosine)
-        return Scoring(traits.match_weights, traits.publishers_threshold, traits.stranger_cosine, traits.caution)
+        return Scoring.of(traits)
 
     def explain_unnamed(self, speakers: Sequence[Speaker], profiles: Profiles | None) -> None:
         """Logs the voice model's caveat, if it has one, the first time that it leaves someone unnamed."""

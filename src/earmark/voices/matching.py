@@ -9,13 +9,14 @@ import hashlib
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from earmark.arrays import Flags, Floats, Indices
-from earmark.embedding.base import Voiceprint, pooled
+from earmark.embedding.base import Traits, Voiceprint, pooled
 from earmark.timeline import NearMiss, Speaker
 
 CONFIDENT, NEAR_MISS = 0.9, 0.1  # probabilities
@@ -25,6 +26,8 @@ SHARPNESS = 8.0  # of `resemblance`: a cosine that is higher by 1 / this counts 
 LOOK_ALIKES = 1.5  # times as far as `resemblance`, the cosines of the closest strangers move
 SINGERS_ALIKE = 0.2  # by which singing raises the cosine between any two people
 FOR_SONG, FOR_TELEPHONES, FOR_CROWDS = 1.0, 2.4, 0.15  # log odds that a name needs besides; see `log_odds_needed`
+FOR_LIKENESS, MOST_FOR_LIKENESS = 40.0, 2.0  # the same, for each unit of `Rows.close_cosine` over the usual; its limit
+CLOSEST_PAIRS, PEOPLE_PAIRED = 0.05, 300  # a share of all pairs, and the most people among whom they are formed
 SAME_PERSON = 1.5  # the log ratio from which a new sample passes as its owner's
 LOUD_MUSIC, MUSIC_ALONE = 4.0, -12.0  # dB of speech over music
 UNDER_MUSIC = "matched under loud music; enrol a sample of this person over such music"
@@ -41,6 +44,12 @@ class Scoring:
     threshold: float = 1.0  # the cosine that gives a name, for a model that has no weights yet
     stranger_cosine: float = 0.0  # the usual one between two people
     caution: float = 0.0  # log odds that every name needs besides
+    close_cosine: float = 1.0  # the highest `Rows.close_cosine` that is usual among people from many sources
+
+    @classmethod
+    def of(cls, traits: Traits) -> "Scoring":
+        threshold = traits.publishers_threshold
+        return cls(traits.match_weights, threshold, traits.stranger_cosine, traits.caution, traits.close_cosine)
 
 
 class Known(NamedTuple):
@@ -74,6 +83,22 @@ class Rows:
             np.array([conditions_of(each) for each in prints], np.float32).T.copy(),
             np.repeat(np.arange(len(people)), [len(own) for own in people]),
         )
+
+    @cached_property
+    def close_cosine(self) -> float:
+        """Returns the cosine that the closest pairs of different people reach, or 0 if there are too few to tell.
+
+        The closest pair of all never sets it, since that may be one person under two names. Each person counts once,
+        with their first kind of sample. Two telephones or two singers have margins of their own, and count as unlike.
+        """
+        firsts = np.unique(self.owners, return_index=True)[1]
+        if len(firsts) < 3:
+            return 0.0
+        chosen = firsts[:: math.ceil(len(firsts) / PEOPLE_PAIRED)]
+        vectors, narrow_or_sung = self.vectors[chosen], self.conditions[2:, chosen] > 0.5
+        cosines = np.where(narrow_or_sung.T @ narrow_or_sung, 0, np.einsum("pd,qd->pq", vectors, vectors))
+        pairs = cosines[np.triu_indices(len(chosen), 1)]
+        return float(np.quantile(pairs, 1 - CLOSEST_PAIRS, method="lower"))
 
     def cosines(self, voice: Voiceprint) -> Ratios:
         return np.asarray(np.einsum("pd,d->p", self.vectors, voice.vector), np.float64)
@@ -132,10 +157,6 @@ class Profiles:
             ratios[self.over_music] = -np.inf
         return np.maximum.reduceat(ratios, np.flatnonzero(np.diff(self.rows.owners, prepend=-1)))
 
-    def narrow(self, person: int) -> float:
-        """Returns the share of a person's samples that has only a telephone's band, in the kind that has most."""
-        return float(self.rows.conditions[2, self.rows.owners == person].max())
-
 
 def song_in(voice: Voiceprint) -> float:
     """Returns the share that is song with nothing over it."""
@@ -174,15 +195,18 @@ def bent(scores: Ratios) -> Ratios:
     return scores + np.square(np.maximum(scores, 0))
 
 
-def log_odds_needed(voice: Voiceprint, narrow: float, people: int) -> float:
-    """Returns the log odds of the confidence that gives a name. `narrow` is that share of the person's sample.
+def log_odds_needed(voice: Voiceprint, person: int, rows: Rows, scoring: Scoring) -> float:
+    """Returns the log odds of the confidence that gives a voice the name of one of the owners of `rows`.
 
     Where many matches are close calls, naming from 90% would be wrong for over 1% of clips. So a name needs 94% among
-    300 people, and 99% with a telephone on both sides. Song, on which the weights were not fitted, needs 96%.
+    300 people, and 99% with a telephone on both sides. Song, on which the weights were not fitted, needs 96%. Where the
+    known people resemble each other, as in one language or one room, strangers resemble them too: up to 98.5%.
     """
+    people, narrow = int(rows.owners[-1]) + 1, float(rows.conditions[2, rows.owners == person].max())
     crowd = FOR_CROWDS * math.log(max(people / SMALL_CAST, 1))
+    alike = min(FOR_LIKENESS * (rows.close_cosine - scoring.close_cosine), MOST_FOR_LIKENESS)
     song, telephones = FOR_SONG * song_in(voice), FOR_TELEPHONES * voice.narrow * narrow
-    return _log_odds(CONFIDENT) + max(crowd, song, telephones)
+    return _log_odds(CONFIDENT) + scoring.caution + max(crowd, alike, song, telephones)
 
 
 def _log_odds(probability: float) -> float:
@@ -216,7 +240,7 @@ def named(id: str, voice: Voiceprint | None, profiles: Profiles | None, caution:
     if profiles.scoring.weights is None:
         return Speaker(id, name, None, person, doubt) if ratios[best] >= enough(1) + caution else Speaker(id)
     confidence = float(confidences(ratios)[best])
-    needed = log_odds_needed(voice, profiles.narrow(best), len(ratios)) + profiles.scoring.caution + caution
+    needed = log_odds_needed(voice, best, profiles.rows, profiles.scoring) + caution
     if confidence >= 1 / (1 + math.exp(-needed)):
         return Speaker(id, name, confidence, person, doubt)
     return Speaker(id, maybe=NearMiss(name, person, confidence) if confidence >= NEAR_MISS else None)
