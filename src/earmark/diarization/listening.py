@@ -7,12 +7,11 @@ import numpy as np
 
 from earmark.arrays import Floats, Indices, levelled
 from earmark.audio.samples import RATE
-from earmark.audio.spectrum import stft
 from earmark.diarization.base import Conversation
 from earmark.diarization.observations import Observations
 from earmark.diarization.pieces import Links, Piece
 from earmark.diarization.singing import is_suspect, sustain
-from earmark.embedding.base import VoiceModel, dynamic_range
+from earmark.embedding.base import VoiceModel, dynamic_range, narrowness
 from earmark.progress import tracked
 from earmark.separation.base import voice_at
 from earmark.separation.builtin import BuiltinSeparator
@@ -84,10 +83,3 @@ class Listener:
         stem = voice_at(self._separator, mix[None], RATE)[0]
         share = float(stem.var() / (mix.var() + 1e-12))
         return share, float(self._silero.probabilities(stem).mean()), sustain(stem)
-
-
-def narrowness(samples: Floats) -> float:
-    """Returns 1 for a sound that has only a telephone's band, and 0 for one that has treble too."""
-    power = np.square(np.abs(stft(samples, 256, 256))).sum(axis=0) + 1e-20
-    treble = 10 * np.log10(power[72:].sum() / power[2:50].sum())  # above 4.5 kHz, in dB over 125 Hz to 3 kHz
-    return float(np.interp(treble, [-50, -35], [1, 0]))

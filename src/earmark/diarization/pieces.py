@@ -21,6 +21,7 @@ SILERO_CHUNK = 512  # samples
 SILERO_FLOOR, SILERO_REACH = 0.05, 30  # speech needs Silero this high within so many frames, half a second
 SILERO_SURE, SPEECH_IF_SURE = 0.8, 0.2  # where Silero is this sure, so much is enough from segmentation
 PAUSE_DEPTH = 18.0  # dB that a pause lies under the speech next to it
+SILENT = 35.0  # dB under the loudest frame of a stretch
 # The rest count frames.
 SLIVER, PAUSE, PAUSE_REACH = 9, 9, 20  # 0.15, 0.15 and 0.34 s
 SHORTEST_CUT, LONGEST = round(1.0 / FRAME_SECONDS), round(3.0 / FRAME_SECONDS)
@@ -60,7 +61,11 @@ def cut_pieces(activity: Activity, silero: Floats) -> tuple[list[Piece], Links]:
     active = (activity.speech > np.where(silero > SILERO_SURE, SPEECH_IF_SURE, 0.5)) & nearby
     stretches = _stretches(active, activity.change | np.diff(activity.overlap >= 0.5, prepend=False))
     pauses, voicing = _pauses(activity.level), np.convolve(activity.speech + silero, np.ones(5, np.float32))[2:-2]
-    phrases = (phrase for stretch in stretches for phrase in _replies_apart(*stretch, pauses))
+    phrases = (
+        phrase
+        for stretch in stretches
+        for phrase in _replies_apart(*_trimmed(*stretch, activity.level, silero), pauses)
+    )
     bounds = np.array([part for phrase in phrases for part in _split(*phrase, voicing)], np.intp).reshape(-1, 2)
     totals = np.cumulative_sum([activity.overlap, activity.speech, silero], axis=1, dtype=float, include_initial=True)
     means = (totals[:, bounds[:, 1]] - totals[:, bounds[:, 0]]).T / np.diff(bounds)
@@ -78,6 +83,12 @@ def _stretches(active: Flags, breaks: Flags) -> list[tuple[int, int]]:
             joins = (first - ended) * FRAME_SECONDS < BREATH and one_voice
             stretches.append((stretches.pop()[0] if joins else first, last))
     return [(first, last) for first, last in stretches if last - first >= SLIVER]
+
+
+def _trimmed(first: int, last: int, levels: Floats, silero: Floats) -> tuple[int, int]:
+    """Takes silence off the end of a stretch, since segmentation can go on hearing a voice for half a second."""
+    audible = (levels[first:last] > levels[first:last].max() - SILENT) | (silero[first:last] > 0.5)
+    return first, min(last, first + int(np.flatnonzero(audible)[-1]) + SLIVER)
 
 
 def _pauses(levels: Floats) -> Indices:

@@ -11,7 +11,10 @@ import numpy as np
 
 from earmark.arrays import Floats, unit
 from earmark.audio.samples import RATE
+from earmark.audio.spectrum import stft
 from earmark.models.cache import BUNDLED
+
+NARROW = 1e-4  # of the power lies above a telephone's band, at most
 
 
 @dataclass(frozen=True)
@@ -87,6 +90,12 @@ class Voiceprint:
 
 def clarity_in(model: VoiceModel, samples: Floats) -> float:
     return min(max(dynamic_range(samples) / model.traits.clear_range, 0.05), 1) ** 2
+
+
+def narrowness(samples: Floats) -> float:
+    """Returns 1 if the sound has only a telephone's band, and otherwise 0."""
+    power = np.square(np.abs(stft(samples, 256, 256))).sum(axis=0)
+    return float(power[72:].sum() < NARROW * power.sum())  # above 4.5 kHz
 
 
 def pooled(prints: Sequence[Voiceprint]) -> Voiceprint:

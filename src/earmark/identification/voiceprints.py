@@ -7,8 +7,7 @@ import numpy as np
 
 from earmark.arrays import Floats, levelled
 from earmark.audio.samples import RATE
-from earmark.audio.spectrum import stft
-from earmark.embedding.base import Voiceprint, clarity_in, pooled
+from earmark.embedding.base import Voiceprint, clarity_in, narrowness, pooled
 from earmark.engine import Engine
 from earmark.identification.song import solo_song
 from earmark.separation.base import voice_at
@@ -22,7 +21,6 @@ LEAST_SPEECH = 0.5  # seconds; less is not worth matching
 SPEECHLIKE = 0.3  # Silero's mean probability, under which a voice may be singing
 STEM_BELOW = 20.0  # dB of speech over music
 REMIX = 0.2  # 14 dB down
-NARROW = 1e-4  # of the power lies above a telephone's band, at most
 
 
 class Voiceprinter:
@@ -42,7 +40,7 @@ class Voiceprinter:
         song = solo_song(samples, sounds_like_music=music < LOUD_MUSIC)
         if song > 0.5:
             seconds = len(samples) / RATE
-            return Voiceprint(self._vector(samples), seconds, 1.0, narrow=_narrow(samples), doubted=max(song, sung))
+            return Voiceprint(self._vector(samples), seconds, 1.0, narrow=narrowness(samples), doubted=max(song, sung))
         doubted = sung or self._doubts(samples)
         heard = samples
         if self.wants_stem(music):
@@ -54,7 +52,7 @@ class Voiceprinter:
                 heard = stem if traits.gains_from_stem else turned_down(samples, stem)
         clarity = min(clarity_in(self.model, samples), 1 / (1 + 10 ** ((traits.half_clear - music) / 10)))
         return Voiceprint(
-            self._vector(heard), len(samples) / RATE, clarity, music, _narrow(samples), max(song, doubted)
+            self._vector(heard), len(samples) / RATE, clarity, music, narrowness(samples), max(song, doubted)
         )
 
     def wants_stem(self, speech_to_music: float) -> bool:
@@ -82,12 +80,6 @@ class Voiceprinter:
 def turned_down(mix: Floats, stem: Floats) -> Floats:
     """Returns the stem with a little of the music, which hides the separator's marks from a voice model."""
     return stem + np.float32(REMIX) * (mix - stem)
-
-
-def _narrow(samples: Floats) -> float:
-    """Returns 1 if the sound has only a telephone's band, and otherwise 0."""
-    power = np.square(np.abs(stft(samples, 256, 256))).sum(axis=0)
-    return float(power[72:].sum() < NARROW * power.sum())  # above 4.5 kHz
 
 
 def excerpts_of(spans: Sequence[Span], most: int) -> list[list[Span]]:
