@@ -28,7 +28,7 @@ def senko():
     import senko
     from faster_whisper import decode_audio
 
-    diarizer = senko.Diarizer(device="cpu")
+    diarizer = senko.Diarizer(device="cpu", warmup=False)  # `main` warms it up, in far less time
 
     def run(samples):
         turns = (diarizer.diarize_samples(samples) or {}).get("raw_segments", [])

@@ -12,7 +12,7 @@ from earmark.audio.samples import RATE
 from earmark.audio.source import load_mono
 from earmark.audio.write import write_audio
 
-COMMANDS = (["vad"], ["diarize"], ["transcribe", "--whisper", "base"])
+COMMANDS = (["vad"], ["diarize"], ["transcribe", "--preset", "lite"])
 
 
 def looped(show: Path, seconds: int) -> Path:

@@ -88,9 +88,9 @@ def turns_speed(data: Path, peers: bool) -> None:
     runs = {label: contest(name, files, **options) for label, (name, options) in entries.items()}
     first, rows = speed(next(iter(runs.values()))[0], files), []
     for label, (answers, usage) in runs.items():
-        own = speed(answers, files)
-        rows.append([label, f"{own:.0f}x", own / first, diarization_error(answers, files), f"{usage.megabytes:.0f}"])
-    table("Turns: speed", ["", "speed", "ratio", "DER %", "peak MB"], rows)
+        own, errors = speed(answers, files), [diarization_error(answers, part) for part in (files[:6], files[6:])]
+        rows.append([label, f"{own:.0f}x", own / first, *errors, f"{usage.megabytes:.0f}"])
+    table("Turns: speed", ["", "speed", "ratio", "DER %, shows", "broadcasts", "peak MB"], rows)
 
 
 def serial_share(data: Path, _peers: bool) -> None:
