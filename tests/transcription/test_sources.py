@@ -3,16 +3,17 @@ import json
 import ml_dtypes
 import pytest
 from helpers import INTERVIEW, words_in
-from huggingface_hub import hf_hub_download
 from safetensors.numpy import load_file, save_file
 
 import earmark
+from earmark.models.catalog import MODELS
+from earmark.models.fetch import obtain
 from earmark.transcription.whisper.sources import prepare
 
 
 def test_a_fine_tune_in_bfloat16_shards_with_no_tokenizer(tmp_path, monkeypatch):
     monkeypatch.setenv("EARMARK_CACHE", str(tmp_path / "cache"))
-    config, weights = (hf_hub_download("openai/whisper-tiny", name) for name in ("config.json", "model.safetensors"))
+    config, *_, weights = (obtain(MODELS["tiny"], file, tmp_path) for file in MODELS["tiny"].files)
     folder, tensors = tmp_path / "tuned", list(load_file(weights).items())
     folder.mkdir()
     (folder / "config.json").symlink_to(config)

@@ -74,7 +74,7 @@ def transcribe(
     with closing(scribe.readings(sections)) as read:
         for readings, following in zip_longest(read, sections[1:]):
             heard = joined([*heard, *((word, each) for each in readings for word in each.words)])
-            words = [_inside(speech, word) for word, _ in heard]
+            words = [_inside(speech, word, reading) for word, reading in heard]
             segments = attribute(words, turns, [reading.language for _, reading in heard])
             if following:  # the last sentence may go on, and the next section's margin may hold its words too
                 settled = following[0].start - UNSETTLED
@@ -140,6 +140,10 @@ def _is_foreign_to(model: Transcriber, readings: list[Reading]) -> bool:
     return own < FEW * sum(each.window.duration for each in readings)
 
 
-def _inside(speech: Sequence[Span], word: Word) -> Word:
-    span = word.within(nearest(speech, word))
+def _inside(speech: Sequence[Span], word: Word, reading: Reading) -> Word:
+    """A word that was placed in a pause goes to the phrase that was being read, though other speech may be nearer."""
+    around = nearest(speech, word)
+    if around.shared_with(word) <= 0:
+        around = nearest(speech, max(reading.window.phrases, key=word.shared_with))
+    span = word.within(around)
     return replace(word, start=span.start, end=span.end)
