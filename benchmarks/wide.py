@@ -31,18 +31,22 @@ CLIPS = 400
 
 
 def encoded(path: Path, samples: np.ndarray) -> Path:
-    """From 16 kHz mono to stereo at 44.1 or 48 kHz, as people publish it. An .mp4 also has video."""
+    """From 16 kHz mono to stereo at 44.1 or 48 kHz, as people publish it. An .mp4 also has video.
+
+    An .mp3 stays mono, since PyAV 19 fails to end a stereo one.
+    """
     if path.exists():
         return path
     rate = 48000 if path.suffix == ".opus" else 44100
+    layout, gains = ("mono", [1]) if path.suffix == ".mp3" else ("stereo", [1, 0.8])
     resampler = soxr.ResampleStream(16000, rate, 1)
     with av.open(path, "w") as container:
         quick = {".mp3": {"compression_level": "9"}, ".m4a": {"aac_coder": "fast"}}.get(path.suffix, {})
-        audio = container.add_stream(CODECS[path.suffix], rate, {"b": "128000", **quick}, layout="stereo")
+        audio = container.add_stream(CODECS[path.suffix], rate, {"b": "128000", **quick}, layout=layout)
         video = container.add_stream("mpeg4", 25, width=640, height=360) if path.suffix == ".mp4" else None
         for second, start in enumerate(range(0, len(samples), 16000)):
             mono = resampler.resample_chunk(samples[start : start + 16000], last=start + 16000 >= len(samples))
-            frame = av.AudioFrame.from_ndarray(np.stack([mono, mono * 0.8]), "fltp", "stereo")
+            frame = av.AudioFrame.from_ndarray(np.stack([mono * gain for gain in gains]), "fltp", layout)
             frame.sample_rate = rate
             container.mux(audio.encode(frame))
             for number in range(25 * second, 25 * second + 25) if video else ():
@@ -94,7 +98,7 @@ def interfaces(data: Path, files: dict[str, Path], library: Path) -> None:
                 runs.append(earmark(command, file, *options, "-o", output))
             del runs[0]
             rows.append([command, "command", *(f"{each.seconds:.2f}" for each in runs), f"{runs[-1].megabytes:.0f}"])
-    table("Seconds, on stereo MP3. Python and the server have their models loaded", ["", "", *files, "peak MB"], rows)
+    table("Seconds, on stereo AAC. Python and the server have their models loaded", ["", "", *files, "peak MB"], rows)
     (WORK / "wide.wav").unlink()
 
 
@@ -115,7 +119,7 @@ def decoding(samples: np.ndarray) -> None:
         [name, *(f"{300 / min(timed(read, f)[0] for _ in range(3)):.0f}x" for f in files)]
         for name, read in ways.items()
     ]
-    table("Reading 5 min of stereo, on one core", ["", *(suffix[1:] for suffix in CODECS)], rows)
+    table("Reading 5 min, on one core", ["", *(suffix[1:] for suffix in CODECS)], rows)
 
 
 def many_clips(samples: np.ndarray, library: Path) -> None:
@@ -155,7 +159,7 @@ def first_uses(data: Path, clip: Path, library: Path) -> None:
 
 def wide(data: Path, peers: bool) -> None:
     samples, library = programme(data, max(LENGTHS.values())), WORK / "wide.db"
-    files = {name: encoded(WORK / f"wide-{length}.mp3", samples[: length * 16000]) for name, length in LENGTHS.items()}
+    files = {name: encoded(WORK / f"wide-{length}.m4a", samples[: length * 16000]) for name, length in LENGTHS.items()}
     first_uses(data, files["5 s"], library)
     decoding(samples[: 300 * 16000])
     many_clips(samples, library)
