@@ -31,29 +31,26 @@ CLIPS = 400
 
 
 def encoded(path: Path, samples: np.ndarray) -> Path:
-    """From 16 kHz mono to stereo at 44.1 or 48 kHz, as people publish it. An .mp4 also has video.
-
-    An .mp3 stays mono, since PyAV 19 fails to end a stereo one.
-    """
+    """From 16 kHz mono to stereo at 44.1 or 48 kHz, as people publish it. An .mp4 also has video."""
     if path.exists():
         return path
     rate = 48000 if path.suffix == ".opus" else 44100
-    layout, gains = ("mono", [1]) if path.suffix == ".mp3" else ("stereo", [1, 0.8])
     resampler = soxr.ResampleStream(16000, rate, 1)
     with av.open(path, "w") as container:
         quick = {".mp3": {"compression_level": "9"}, ".m4a": {"aac_coder": "fast"}}.get(path.suffix, {})
-        audio = container.add_stream(CODECS[path.suffix], rate, {"b": "128000", **quick}, layout=layout)
+        audio = container.add_stream(CODECS[path.suffix], rate, {"b": "128000", **quick}, layout="stereo")
         video = container.add_stream("mpeg4", 25, width=640, height=360) if path.suffix == ".mp4" else None
         for second, start in enumerate(range(0, len(samples), 16000)):
             mono = resampler.resample_chunk(samples[start : start + 16000], last=start + 16000 >= len(samples))
-            frame = av.AudioFrame.from_ndarray(np.stack([mono * gain for gain in gains]), "fltp", layout)
+            frame = av.AudioFrame.from_ndarray(np.stack([mono, mono * 0.8]), "fltp", "stereo")
             frame.sample_rate = rate
             container.mux(audio.encode(frame))
             for number in range(25 * second, 25 * second + 25) if video else ():
                 picture = av.VideoFrame.from_ndarray(np.full((540, 640), number % 200, np.uint8), "yuv420p")
                 picture.pts, picture.time_base = number, Fraction(1, 25)
                 container.mux(video.encode(picture))
-        container.mux([*audio.encode(None), *(video.encode(None) if video else ())])
+        last = audio.encode(None) if path.suffix != ".mp3" else []  # PyAV 19 fails to flush this MP3
+        container.mux([*last, *(video.encode(None) if video else ())])
     return path
 
 
@@ -119,7 +116,7 @@ def decoding(samples: np.ndarray) -> None:
         [name, *(f"{300 / min(timed(read, f)[0] for _ in range(3)):.0f}x" for f in files)]
         for name, read in ways.items()
     ]
-    table("Reading 5 min, on one core", ["", *(suffix[1:] for suffix in CODECS)], rows)
+    table("Reading 5 min of stereo, on one core", ["", *(suffix[1:] for suffix in CODECS)], rows)
 
 
 def many_clips(samples: np.ndarray, library: Path) -> None:
